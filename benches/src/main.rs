@@ -1,0 +1,75 @@
+//! Times Symtrail beside its peers on one corpus, and prints one Markdown table.
+
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod agreement;
+mod corpus;
+mod measure;
+mod process;
+mod queries;
+mod rows;
+mod symtrail;
+mod zoekt;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Options {
+    /// A bare repository, or a folder of them
+    corpus: PathBuf,
+    /// The same files as a plain folder, for ripgrep and tgrep
+    #[arg(long)]
+    tree: Option<PathBuf>,
+    /// Where the indexes go. They are reused unless the index rows are run
+    #[arg(long)]
+    work: PathBuf,
+    #[arg(long, default_value = "target/release/symtrail")]
+    symtrail: PathBuf,
+    /// The folder with zoekt-git-index, zoekt-merge-index and zoekt-webserver
+    #[arg(long)]
+    zoekt: Option<PathBuf>,
+    #[arg(long)]
+    ripgrep: Option<PathBuf>,
+    #[arg(long)]
+    tgrep: Option<PathBuf>,
+    #[arg(long, value_delimiter = ',', default_value = "index,top,scans,all,process,throughput,answers")]
+    rows: Vec<Rows>,
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Queries of each class
+    #[arg(long, default_value_t = 30)]
+    queries: usize,
+    /// Timed runs of each query
+    #[arg(long, default_value_t = 5)]
+    runs: usize,
+    /// Print each query with its time
+    #[arg(long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Rows {
+    /// Time, size and memory of indexing
+    Index,
+    /// The best 30 files, for each class but the scans
+    Top,
+    /// The best 30 files, for the scans
+    Scans,
+    /// Every match, from the shell
+    All,
+    /// One process for one rare name
+    Process,
+    /// Eight clients at once, and the servers' memory afterwards
+    Throughput,
+    /// Whether the matching files equal Zoekt's
+    Answers,
+    /// Whether the matching lines of 1,000 queries equal ripgrep's
+    Lines,
+}
+
+fn main() -> Result<()> {
+    rows::run(&Options::parse())
+}

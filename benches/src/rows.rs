@@ -1,0 +1,262 @@
+//! The rows of the table.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use anyhow::{Context, Result, ensure};
+use ureq::Agent;
+
+use crate::corpus::Corpus;
+use crate::measure::{geometric_mean, median_ms, print_heading, print_row};
+use crate::process::{self, Server};
+use crate::queries::{Class, Query, RANKED, SCANS, Sampler};
+use crate::symtrail::{Served, Symtrail};
+use crate::zoekt::{self, Zoekt};
+use crate::{Options, Rows, agreement};
+
+const CLIENTS: usize = 8;
+const LOAD_TIME: Duration = Duration::from_secs(10);
+const COMPARED_QUERIES: usize = 1000;
+/// Zoekt takes seconds for a scan, so its better configuration is chosen on this many of them.
+const TRIAL_SCANS: usize = 4;
+
+struct Bench<'a> {
+    options: &'a Options,
+    sampler: Sampler<'a>,
+    symtrail: Symtrail,
+    served: Served,
+    /// One for each configuration of Zoekt.
+    zoekts: Vec<Server>,
+    client: Agent,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let corpus = Corpus::read(&options.corpus, &mut fastrand::Rng::with_seed(options.seed))?;
+    let symtrail = Symtrail { program: options.symtrail.clone(), data: options.work.join("symtrail") };
+    let zoekt = options.zoekt.clone().map(|programs| Zoekt { programs, shards: options.work.join("zoekt") });
+    println!("{} repositories, {} MB, seed {}\n", corpus.repos.len(), corpus.bytes / 1_000_000, options.seed);
+    print_heading();
+    if options.rows.contains(&Rows::Index) {
+        index(options, &corpus, &symtrail, zoekt.as_ref())?;
+    }
+    let zoekts = zoekt.map_or(Ok(Vec::new()), |zoekt| zoekt.serve(corpus.repos.len()))?;
+    let (served, client) = (symtrail.serve()?, Agent::new_with_defaults());
+    let bench = Bench { options, sampler: Sampler::new(&corpus), symtrail, served, zoekts, client };
+    options.rows.iter().try_for_each(|rows| match rows {
+        Rows::Index => Ok(()),
+        Rows::Top => bench.top(&RANKED, "the nine classes", options.queries),
+        Rows::Scans => bench.top(&SCANS, "the two scans", TRIAL_SCANS),
+        Rows::All => bench.all(),
+        Rows::Process => bench.process(),
+        Rows::Throughput => bench.throughput(),
+        Rows::Answers => bench.answers(),
+        Rows::Lines => bench.lines(),
+    })
+}
+
+fn index(options: &Options, corpus: &Corpus, symtrail: &Symtrail, zoekt: Option<&Zoekt>) -> Result<()> {
+    let size = |folder: &Path| process::folder_bytes(folder).map(|bytes| bytes as f64 / corpus.bytes as f64);
+    let ours = symtrail.index(&options.corpus)?;
+    let theirs = zoekt.map(|zoekt| zoekt.index(&corpus.repos)).transpose()?;
+    print_row(
+        "Time until searchable",
+        "s",
+        ours.seconds,
+        theirs.as_ref().map(|cost| ("Zoekt", cost.seconds)),
+    );
+    if let (Some(tgrep), Some(tree)) = (&options.tgrep, &options.tree) {
+        let folder = options.work.join("tgrep");
+        process::empty_folder(&folder)?;
+        let cost = process::cost(Command::new(tgrep).arg("index").arg(tree).arg("--index-path").arg(folder))?;
+        print_row("Time until searchable", "s", ours.seconds, Some(("tgrep", cost.seconds)));
+    }
+    let their_size = zoekt.map(|zoekt| size(&zoekt.shards)).transpose()?;
+    print_row("Index size ÷ corpus", "", size(&symtrail.data)?, their_size.map(|size| ("Zoekt", size)));
+    print_row("Peak memory while indexing", "MB", ours.peak_mb, theirs.map(|cost| ("Zoekt", cost.peak_mb)));
+    Ok(())
+}
+
+impl Bench<'_> {
+    fn top(&self, classes: &[(Class, &str)], together: &str, trials: usize) -> Result<()> {
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for &(class, name) in classes {
+            let queries = self.queries(class);
+            let time = self.mean_ms(&queries, |query| self.served.top(&self.client, query))?;
+            let peer = self.best_zoekt(&queries, trials, zoekt::top)?;
+            print_row(&format!("Top 30: {name}"), "ms", time, peer.map(|time| ("Zoekt", time)));
+            ours.push(time);
+            theirs.extend(peer);
+        }
+        let peer = (!theirs.is_empty()).then(|| ("Zoekt", geometric_mean(&theirs)));
+        print_row(&format!("Top 30: geometric mean of {together}"), "ms", geometric_mean(&ours), peer);
+        Ok(())
+    }
+
+    fn all(&self) -> Result<()> {
+        let ours = |queries: &[Query]| {
+            self.mean_ms(queries, |query| process::search(&mut self.symtrail.all(query), &mut io::sink()))
+        };
+        let queries = self.queries(Class::CommonName);
+        let peer = self.best_zoekt(&queries, queries.len(), zoekt::all)?;
+        print_row(
+            "Every match: common name",
+            "ms",
+            ours(&queries)?,
+            peer.map(|time| ("Zoekt's server", time)),
+        );
+        for (class, name) in SCANS {
+            let queries = self.queries(class);
+            print_row(&format!("Every match: {name}"), "ms", ours(&queries)?, self.ripgrep_ms(&queries)?);
+        }
+        Ok(())
+    }
+
+    fn process(&self) -> Result<()> {
+        let queries = self.queries(Class::RareName);
+        let ours =
+            self.mean_ms(&queries, |query| process::search(&mut self.symtrail.top(query), &mut io::sink()))?;
+        print_row("One process: rare name", "ms", ours, self.ripgrep_ms(&queries)?);
+        Ok(())
+    }
+
+    fn throughput(&self) -> Result<()> {
+        let mut queries: Vec<Query> = RANKED.iter().flat_map(|&(class, _)| self.queries(class)).collect();
+        fastrand::Rng::with_seed(self.options.seed).shuffle(&mut queries);
+        let ours = rate(&queries, &|client, query| self.served.top(client, query))?;
+        let (mut best_rate, mut least_memory) = (None::<f64>, None::<f64>);
+        for server in &self.zoekts {
+            let (rate, memory) = (
+                rate(&queries, &|client, query| zoekt::top(server, client, query).map(drop))?,
+                server.own_mb()?,
+            );
+            best_rate = Some(best_rate.map_or(rate, |best| best.max(rate)));
+            least_memory = Some(least_memory.map_or(memory, |least| least.min(memory)));
+        }
+        print_row("Queries from 8 clients", "/s", ours, best_rate.map(|rate| ("Zoekt", rate)));
+        print_row(
+            "Server's own memory",
+            "MB",
+            self.served.server.own_mb()?,
+            least_memory.map(|memory| ("Zoekt", memory)),
+        );
+        Ok(())
+    }
+
+    fn answers(&self) -> Result<()> {
+        let Some(server) = self.zoekts.first() else { return Ok(()) };
+        let queries: Vec<Query> = RANKED.iter().flat_map(|&(class, _)| self.queries(class)).collect();
+        let mut equal = 0;
+        for query in &queries {
+            let (ours, theirs) =
+                (agreement::files(self.symtrail.all(query))?, zoekt::files(server, &self.client, query)?);
+            equal += usize::from(agreement::compare(&query.symtrail, &ours, &theirs));
+        }
+        println!("| Queries with the same files as Zoekt | {equal} of {} | | |", queries.len());
+        Ok(())
+    }
+
+    fn lines(&self) -> Result<()> {
+        let classes = RANKED.iter().chain(&SCANS);
+        let drawn: Vec<Vec<Query>> = classes
+            .map(|&(class, _)| self.sampler.draw(class, COMPARED_QUERIES / 8, self.options.seed))
+            .collect();
+        let in_turn =
+            (0..COMPARED_QUERIES / 8).flat_map(|index| drawn.iter().map(move |queries| &queries[index]));
+        let mut equal = 0;
+        for query in in_turn.filter(|query| query.ripgrep.is_some()).take(COMPARED_QUERIES) {
+            let theirs =
+                agreement::lines(&mut self.ripgrep(query).context("this needs --ripgrep and --tree")?, 0)?;
+            equal += usize::from(agreement::compare(
+                &query.symtrail,
+                &agreement::lines(&mut self.symtrail.all(query), 1)?,
+                &theirs,
+            ));
+        }
+        println!("| Queries with the same lines as ripgrep | {equal} of {COMPARED_QUERIES} | | |");
+        ensure!(equal == COMPARED_QUERIES, "some answers differ from ripgrep's");
+        Ok(())
+    }
+
+    fn queries(&self, class: Class) -> Vec<Query> {
+        self.sampler.draw(class, self.options.queries, self.options.seed)
+    }
+
+    /// A query that takes long has read the same pages as the one before, so it needs no warm-up.
+    fn mean_ms<T>(&self, queries: &[Query], ask: impl Fn(&Query) -> Result<T>) -> Result<f64> {
+        let mut times: Vec<f64> = Vec::new();
+        for query in queries {
+            let time =
+                median_ms(self.options.runs, times.last().is_none_or(|&last| last < 200.0), || ask(query))?;
+            if self.options.verbose {
+                eprintln!("{time:9.3} ms  {}", query.symtrail);
+            }
+            times.push(time);
+        }
+        Ok(geometric_mean(&times))
+    }
+
+    /// The time of the configuration that is better on the first `trials` queries.
+    fn best_zoekt(
+        &self,
+        queries: &[Query],
+        trials: usize,
+        ask: fn(&Server, &Agent, &Query) -> Result<Vec<u8>>,
+    ) -> Result<Option<f64>> {
+        let (tried, rest) = queries.split_at(trials.min(queries.len()));
+        let time = |server, queries| self.mean_ms(queries, |query| ask(server, &self.client, query));
+        let times = self
+            .zoekts
+            .iter()
+            .map(|server| Ok((time(server, tried)?, server)))
+            .collect::<Result<Vec<_>>>()?;
+        let Some((first, server)) = times.into_iter().min_by(|left, right| left.0.total_cmp(&right.0)) else {
+            return Ok(None);
+        };
+        let share = tried.len() as f64 / queries.len() as f64;
+        Ok(Some(if rest.is_empty() {
+            first
+        } else {
+            first.powf(share) * time(server, rest)?.powf(1.0 - share)
+        }))
+    }
+
+    fn ripgrep(&self, query: &Query) -> Option<Command> {
+        let mut command = Command::new(self.options.ripgrep.as_ref()?);
+        command
+            .current_dir(self.options.tree.as_ref()?)
+            .args(["--no-ignore", "--hidden", "--no-heading", "-n"])
+            .args(query.ripgrep.as_ref()?);
+        Some(command)
+    }
+
+    fn ripgrep_ms(&self, queries: &[Query]) -> Result<Option<(&'static str, f64)>> {
+        if self.ripgrep(&queries[0]).is_none() {
+            return Ok(None);
+        }
+        let ask = |query: &Query| {
+            process::search(&mut self.ripgrep(query).context("ripgrep cannot ask this")?, &mut io::sink())
+        };
+        Ok(Some(("ripgrep", self.mean_ms(queries, ask)?)))
+    }
+}
+
+/// Queries answered in a second, by clients that each go round the list from their own place.
+fn rate(queries: &[Query], ask: &(dyn Fn(&Agent, &Query) -> Result<()> + Sync)) -> Result<f64> {
+    let started = Instant::now();
+    let client = |index: usize| {
+        let agent = Agent::new_with_defaults();
+        let own = queries
+            .iter()
+            .cycle()
+            .skip(index * queries.len() / CLIENTS)
+            .take_while(|_| started.elapsed() < LOAD_TIME);
+        own.map(|query| ask(&agent, query).map(|()| 1.0)).sum::<Result<f64>>()
+    };
+    let answered: Result<f64> = thread::scope(|scope| {
+        let clients: Vec<_> = (0..CLIENTS).map(|index| scope.spawn(move || client(index))).collect();
+        clients.into_iter().map(|client| client.join().expect("a client panicked")).sum()
+    });
+    Ok(answered? / started.elapsed().as_secs_f64())
+}

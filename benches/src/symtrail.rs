@@ -1,0 +1,68 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+use ureq::Agent;
+
+use crate::process::{self, Cost, Server};
+use crate::queries::Query;
+
+pub(crate) struct Symtrail {
+    pub(crate) program: PathBuf,
+    pub(crate) data: PathBuf,
+}
+
+pub(crate) struct Served {
+    pub(crate) server: Server,
+    authorization: String,
+}
+
+impl Symtrail {
+    pub(crate) fn index(&self, corpus: &Path) -> Result<Cost> {
+        process::empty_folder(&self.data)?;
+        process::cost(self.command().args(["add", "--text-only"]).arg(corpus))
+    }
+
+    pub(crate) fn serve(&self) -> Result<Served> {
+        let token = String::from_utf8(self.command().args(["token", "create"]).output()?.stdout)?;
+        let is_ready = |url: &str| ureq::get(format!("{url}/readyz")).call().is_ok();
+        let server = Server::start(self.command().args(["serve", "--listen"]), is_ready)?;
+        Ok(Served { server, authorization: format!("Bearer {}", token.trim()) })
+    }
+
+    pub(crate) fn top(&self, query: &Query) -> Command {
+        let mut command = self.command();
+        command.args(["search", &query.symtrail]);
+        command
+    }
+
+    pub(crate) fn all(&self, query: &Query) -> Command {
+        let mut command = self.top(query);
+        command.args(["--all", "--format", "grep"]);
+        command
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg("--data").arg(&self.data);
+        command
+    }
+}
+
+impl Served {
+    pub(crate) fn top(&self, client: &Agent, query: &Query) -> Result<()> {
+        let params = json!({"name": "search", "arguments": {"query": query.symtrail}});
+        let reply = client
+            .post(format!("{}/.api/mcp", self.server.url))
+            .header("Authorization", &self.authorization)
+            .header("Content-Type", "application/json")
+            .header("Accept", "application/json, text/event-stream")
+            .header("MCP-Protocol-Version", "2025-11-25")
+            .send(json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string())?
+            .into_body()
+            .read_to_string()?;
+        ensure!(reply.contains(r#""isError":false"#), "{}: {reply}", query.symtrail);
+        Ok(())
+    }
+}

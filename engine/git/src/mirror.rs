@@ -1,0 +1,100 @@
+//! Bare copies of remote repositories: all branches and tags, and the remote's HEAD.
+//!
+//! The URL is never written into a mirror's configuration, because it may hold a token.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use gix::progress::Discard;
+use gix::protocol::handshake::Ref;
+use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+use gix::refs::{FullName, Target};
+use gix::remote::fetch::{RefMap, Tags};
+use gix::remote::{Direction, ref_map};
+
+use crate::error::{Context, Error, Result, with_causes};
+use crate::remote_url::RemoteUrl;
+
+const REFSPECS: [&str; 3] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "HEAD"];
+/// Credential helpers still work. A prompt would hang a server, or read a client's input.
+const SETTINGS: [&str; 2] = ["gitoxide.credentials.terminalPrompt=false", "core.logAllRefUpdates=false"];
+
+/// Creates or updates the mirror at `path`. The caller keeps other writers away from it.
+pub fn fetch(path: &Path, url: &RemoteUrl) -> Result<()> {
+    if !path.exists() {
+        create(path, None)?;
+    }
+    let options = gix::open::Options::default().config_overrides(SETTINGS).open_path_as_is(true);
+    let mirror = options.open(path).during("open the mirror")?;
+    let failed =
+        |error: gix::Error| Error::Fetch { url: url.to_string(), cause: url.scrub(&with_causes(&error)) };
+    let remote = mirror.remote_at(url.0.clone()).map_err(failed)?;
+    let remote =
+        remote.with_refspecs(REFSPECS, Direction::Fetch).map_err(failed)?.with_fetch_tags(Tags::None);
+    let connection = remote.connect(Direction::Fetch).map_err(failed)?;
+    let prepared = connection.prepare_fetch(Discard, ref_map::Options::default()).map_err(failed)?;
+    let refs = prepared.ref_map().clone();
+    if refs.object_hash != mirror.object_hash() {
+        fs::remove_dir_all(path).during("replace the mirror")?;
+        create(path, Some(refs.object_hash))?;
+        return fetch(path, url);
+    }
+    // First, so that a new branch `a/b` does not collide with a deleted branch `a`.
+    prune(&mirror, &refs)?;
+    if refs.mappings.iter().any(|mapping| mapping.remote.as_id().is_some()) {
+        // With the remote's refs in hand, a failure is as likely the mirror's fault as the network's.
+        let received = prepared.receive(Discard, &AtomicBool::new(false));
+        received.map_err(|error| Error::Local {
+            action: "update the mirror",
+            cause: failed(error).to_string(),
+        })?;
+    }
+    follow_head(&mirror, &refs)
+}
+
+fn create(path: &Path, object_hash: Option<gix::hash::Kind>) -> Result<()> {
+    let options = gix::create::Options { object_hash, ..Default::default() };
+    gix::ThreadSafeRepository::init_opts(
+        path,
+        gix::create::Kind::Bare,
+        options,
+        gix::open::Options::isolated(),
+    )
+    .during("create the mirror")?;
+    Ok(())
+}
+
+fn prune(mirror: &gix::Repository, refs: &RefMap) -> Result<()> {
+    let wanted: HashSet<&[u8]> = refs
+        .mappings
+        .iter()
+        .filter_map(|mapping| Some(&**mapping.local.as_ref()?))
+        .map(Vec::as_slice)
+        .collect();
+    let all = mirror.references().during("list the mirror's refs")?;
+    let stale: Vec<_> = all
+        .all()
+        .during("list the mirror's refs")?
+        .flatten()
+        .filter(|reference| !wanted.contains(&**reference.name().as_bstr()))
+        .collect();
+    stale.iter().try_for_each(|reference| reference.delete().during("delete a ref of the mirror"))
+}
+
+fn follow_head(mirror: &gix::Repository, refs: &RefMap) -> Result<()> {
+    let target = match refs.remote_refs.iter().find(|remote| remote.unpack().0 == "HEAD") {
+        Some(Ref::Symbolic { target, .. } | Ref::Unborn { target, .. }) => {
+            Target::Symbolic(FullName::try_from(target.clone()).during("read the remote's HEAD")?)
+        }
+        Some(Ref::Direct { object, .. } | Ref::Peeled { object, .. }) => Target::Object(*object),
+        None => return Ok(()),
+    };
+    if mirror.find_reference("HEAD").during("read the mirror's HEAD")?.inner().target != target {
+        let change = Change::Update { log: LogChange::default(), expected: PreviousValue::Any, new: target };
+        let name = FullName::try_from("HEAD").during("set the mirror's HEAD")?;
+        mirror.edit_reference(RefEdit { change, name, deref: false }).during("set the mirror's HEAD")?;
+    }
+    Ok(())
+}

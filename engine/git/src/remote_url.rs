@@ -1,0 +1,75 @@
+use std::fmt;
+
+use crate::error::{Error, Result};
+
+/// A clone URL. It may hold a secret, so it displays without its credentials.
+#[derive(Clone)]
+pub struct RemoteUrl(pub(crate) gix::Url);
+
+impl RemoteUrl {
+    /// Whether git would take `text` for a URL, as in `https://host/repo` and `host:repo`.
+    pub fn is_url(text: &str) -> bool {
+        text.split_once(':').is_some_and(|(before, _)| !before.contains('/'))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        gix::Url::try_from(text).map(Self).map_err(|_| Error::Url)
+    }
+
+    /// `host/owner/repo`, or the folder's name for a `file:` URL.
+    pub fn default_name(&self) -> String {
+        let path = self.0.path.to_string();
+        let path = path.trim_matches('/').trim_end_matches(".git").trim_end_matches('/');
+        match self.0.host() {
+            Some(host) => format!("{}/{path}", host.to_lowercase()),
+            None => path.rsplit('/').next().unwrap_or(path).to_owned(),
+        }
+    }
+
+    /// Removes this URL's credentials from a message that may quote them.
+    pub(crate) fn scrub(&self, message: &str) -> String {
+        let mut message = message.replace(&self.0.to_bstring().to_string(), &self.to_string());
+        let user = self.0.user().filter(|_| self.user_may_be_secret()).map(|user| format!("{user}@"));
+        let user_before_password = user.as_ref().map(|user| user.replace('@', ":"));
+        let password = self.0.password().map(|password| format!("{password}@"));
+        for secret in [password, user_before_password, user].into_iter().flatten() {
+            message = message.replace(&secret, "");
+        }
+        message
+    }
+
+    /// Over HTTP, a token is often given as the user name.
+    fn user_may_be_secret(&self) -> bool {
+        self.0.scheme != gix::url::Scheme::Ssh
+    }
+}
+
+impl fmt::Display for RemoteUrl {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut url = self.0.clone();
+        url.set_password(None);
+        if self.user_may_be_secret() {
+            url.set_user(None);
+        }
+        write!(formatter, "{}", url.to_bstring())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_and_shown_forms_hold_no_credentials() {
+        for (given, name, shown) in [
+            ("https://me:s3cret@Example.com/a/b.git/", "example.com/a/b", "https://example.com/a/b.git/"),
+            ("https://s3cret@example.com/a/b", "example.com/a/b", "https://example.com/a/b"),
+            ("git@example.com:a/b.git", "example.com/a/b", "git@example.com:a/b.git"),
+            ("file:///srv/b.git", "b", "file:///srv/b.git"),
+        ] {
+            let url = RemoteUrl::parse(given).unwrap();
+            assert_eq!((url.default_name().as_str(), url.to_string().as_str()), (name, shown));
+            assert!(!url.scrub(&format!("no answer from {given}/info/refs")).contains("s3cret"));
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! From a gram to its postings: a trie three levels deep, whose nodes hold their children as a
+//! bitmap. A lookup reads three records, and a class of characters is one AND at each level.
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+use super::alphabet::{SYMBOLS, SymbolSet};
+use super::invert::{Run, TAILS};
+use super::plan::Gram;
+use super::postings;
+use crate::error::Result;
+use crate::id_set::{IdSet, set_bits};
+use crate::pages::{Array, PageWriter, Pages};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct GramSections {
+    root: Array<Node>,
+    firsts: Array<Node>,
+    pairs: Array<Node>,
+    lists: Array<List>,
+    postings: Array<u8>,
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+struct Node {
+    symbols: [u32; 4],
+    /// Where this node's children start in the next level.
+    first_child: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct List {
+    start: u32,
+    end: u32,
+    pub(super) count: u32,
+}
+
+impl Node {
+    fn leading_to(children: &[impl Sized]) -> Self {
+        Self { symbols: [0; 4], first_child: children.len() as u32 }
+    }
+
+    fn add(&mut self, symbol: usize) {
+        self.symbols[symbol / 32] |= 1 << (symbol % 32);
+    }
+
+    fn children(&self, wanted: SymbolSet) -> impl Iterator<Item = u32> + use<> {
+        let (present, first_child) = (SymbolSet(bytemuck::cast(self.symbols)), self.first_child);
+        (present & wanted).iter().map(move |symbol| first_child + present.rank(symbol))
+    }
+}
+
+/// The grams of a segment's blocks, or of its paths.
+pub(crate) struct GramIndex<'a> {
+    pub(crate) pages: &'a Pages,
+    pub(crate) sections: &'a GramSections,
+    /// The number of ids.
+    pub(crate) universe: u32,
+}
+
+impl GramIndex<'_> {
+    /// Calls `visit` with the list of each trigram that `gram` stands for, until it returns false.
+    pub(super) fn lists(&self, gram: &Gram, mut visit: impl FnMut(&List) -> Result<bool>) -> Result<()> {
+        let Self { pages, sections, .. } = self;
+        for first in pages.get(sections.root, 0)?.children(gram.0[0]) {
+            for pair in pages.get(sections.firsts, first)?.children(gram.0[1]) {
+                for list in pages.get(sections.pairs, pair)?.children(gram.0[2]) {
+                    if !visit(pages.get(sections.lists, list)?)? {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the ids of `gram` to `found`. It may leave out those that are not in `wanted`.
+    pub(super) fn read(&self, gram: &Gram, wanted: Option<&IdSet>, found: &mut IdSet) -> Result<()> {
+        self.lists(gram, |list| {
+            let bytes = self.pages.slice(self.sections.postings, list.start..list.end)?;
+            postings::decode(bytes, list.count, self.universe, wanted, found);
+            Ok(true)
+        })
+    }
+}
+
+impl GramSections {
+    /// Merges `runs`, which are in the order of their ids, and writes them.
+    pub(crate) fn write(out: &mut PageWriter, runs: &[Run], universe: u32) -> Result<Self> {
+        let merged: Vec<Merged> =
+            (0..SYMBOLS).into_par_iter().with_max_len(1).map(|first| merge(runs, first, universe)).collect();
+        let (mut root, mut firsts, mut pairs, mut lists) =
+            (Node::default(), Vec::new(), Vec::new(), Vec::new());
+        let mut postings = out.begin()?;
+        for (symbol, merged) in merged.iter().enumerate().filter(|(_, merged)| !merged.lists.is_empty()) {
+            root.add(symbol);
+            let mut first = Node::leading_to(&pairs);
+            for group in merged.lists.chunk_by(|(left, _), (right, _)| left / SYMBOLS == right / SYMBOLS) {
+                first.add(group[0].0 / SYMBOLS);
+                let mut pair = Node::leading_to(&lists);
+                for (tail, list) in group {
+                    pair.add(tail % SYMBOLS);
+                    lists.push(List {
+                        start: list.start + postings.len(),
+                        end: list.end + postings.len(),
+                        ..*list
+                    });
+                }
+                pairs.push(pair);
+            }
+            firsts.push(first);
+            out.extend(&mut postings, &merged.bytes)?;
+        }
+        Ok(Self {
+            postings,
+            lists: out.array(&lists)?,
+            pairs: out.array(&pairs)?,
+            firsts: out.array(&firsts)?,
+            root: out.array(&[root])?,
+        })
+    }
+}
+
+/// The encoded lists of the grams that share a first symbol, by their other two.
+#[derive(Default)]
+struct Merged {
+    lists: Vec<(usize, List)>,
+    bytes: Vec<u8>,
+}
+
+fn merge(runs: &[Run], first: usize, universe: u32) -> Merged {
+    let mut merged = Merged::default();
+    if runs.iter().all(|run| run.grams(first).next().is_none()) {
+        return merged;
+    }
+    // A counting sort by gram, which keeps the runs in order.
+    let mut ends = vec![0u32; TAILS];
+    runs.iter().flat_map(|run| run.grams(first)).for_each(|(tail, _)| ends[tail] += 1);
+    let total = ends.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    let mut sorted = vec![(0u32, [0u32; 2]); total as usize];
+    for run in runs {
+        for (tail, mask) in run.grams(first) {
+            sorted[ends[tail] as usize] = (run.base, bytemuck::cast(mask));
+            ends[tail] += 1;
+        }
+    }
+    let (mut from, mut ids) = (0, Vec::new());
+    for (tail, &to) in ends.iter().enumerate() {
+        ids.clear();
+        for &(base, mask) in &sorted[from as usize..to as usize] {
+            ids.extend(set_bits(bytemuck::cast(mask)).map(|bit| base + bit));
+        }
+        from = to;
+        if !ids.is_empty() {
+            let start = merged.bytes.len() as u32;
+            postings::encode(&ids, universe, &mut merged.bytes);
+            merged
+                .lists
+                .push((tail, List { start, end: merged.bytes.len() as u32, count: ids.len() as u32 }));
+        }
+    }
+    merged
+}

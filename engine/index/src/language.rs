@@ -1,0 +1,104 @@
+//! Languages as GitHub's Linguist names and detects them.
+
+use std::iter;
+
+use bytemuck::{Pod, Zeroable};
+use linguist::definitions::{HEURISTICS, LANGUAGES};
+
+use crate::path::file_name;
+
+/// Linguist's rules backtrack, so they see only the start of a file.
+const SAMPLE_BYTES: usize = 4096;
+
+/// Linguist's id for a language, which is the same in all of its releases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Language(u32);
+
+impl Language {
+    pub const UNKNOWN: Self = Self(u32::MAX);
+
+    pub fn detect(path: &str, text: &str) -> Self {
+        let name = file_name(path);
+        let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
+        let found = by_name(name, sample).or_else(|| by_interpreter(sample));
+        found
+            .and_then(|name| LANGUAGES.get(name))
+            .map_or(Self::UNKNOWN, |found| Self(found.language_id as u32))
+    }
+
+    /// The languages that a name or alias stands for, or else an extension. A group includes its
+    /// members, so `typescript` covers TSX.
+    pub fn named(wanted: &str) -> Vec<Self> {
+        let called = |name: &str| name.replace(' ', "-").eq_ignore_ascii_case(&wanted.replace(' ', "-"));
+        let known = LANGUAGES
+            .iter()
+            .find(|(name, language)| {
+                iter::once(*name).chain(language.aliases.iter().flatten()).any(|n| called(n))
+            })
+            .map(|(name, _)| name.as_str())
+            .or_else(|| by_name(&format!("file.{wanted}"), ""));
+        let Some(known) = known else { return Vec::new() };
+        LANGUAGES
+            .iter()
+            .filter(|(name, language)| *name == known || language.group.as_deref() == Some(known))
+            .map(|(_, language)| Self(language.language_id as u32))
+            .collect()
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        LANGUAGES.keys().map(String::as_str)
+    }
+}
+
+fn by_name(name: &str, sample: &str) -> Option<&'static str> {
+    let mut candidates = linguist::detect_language_by_filename(name).ok()?;
+    if candidates.is_empty() {
+        candidates = linguist::detect_language_by_extension(name).ok()?;
+    }
+    if candidates.len() > 1 {
+        let decided = linguist::disambiguate(name, sample).ok()?.first().map(|language| language.name);
+        if let Some(language) = decided.or_else(|| first_rule(name)) {
+            return Some(language);
+        }
+    }
+    candidates.iter().map(|language| language.name).min()
+}
+
+/// Linguist lists the usual language of an extension first.
+fn first_rule(name: &str) -> Option<&'static str> {
+    let applies = |extensions: &[String]| extensions.iter().any(|extension| name.ends_with(extension));
+    let rules = &HEURISTICS.disambiguations.iter().find(|entry| applies(&entry.extensions))?.rules;
+    Some(rules.first()?.language.as_ref()?.first()?)
+}
+
+fn by_interpreter(sample: &str) -> Option<&'static str> {
+    let words = sample.strip_prefix("#!")?.lines().next()?.split_whitespace();
+    let program = words.map(file_name).find(|word| *word != "env" && !word.starts_with('-'))?;
+    LANGUAGES
+        .iter()
+        .filter(|(_, language)| language.interpreters.iter().flatten().any(|known| known == program))
+        .map(|(name, _)| name.as_str())
+        .min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_are_found_under_the_names_that_people_type() {
+        for (path, text, name) in [
+            ("a/lib.rs", "", "rust"),
+            ("lib.rs", "pub struct A;\n", "rs"),
+            ("a.h", "int f(void);\n", "C"),
+            ("a.h", "template <class T> class A {};\n", "cpp"),
+            ("a.tsx", "export {}\n", "typescript"),
+            ("Makefile", "", "make"),
+            ("bin/run", "#!/usr/bin/env python3\n", "py"),
+        ] {
+            assert!(Language::named(name).contains(&Language::detect(path, text)), "{path} is not {name}");
+        }
+        assert_eq!(Language::named("rustt"), []);
+    }
+}

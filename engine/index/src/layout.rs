@@ -1,0 +1,76 @@
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use crate::error::{IoContext, Result};
+use crate::ids::{RepoId, SegmentId};
+use crate::manifest::{Origin, Repo};
+
+/// Where things lie in a data directory. Only `owned/` needs a backup; the rest is rebuilt.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+impl Layout {
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// Makes the folders that are missing. They hold private code, so only their owner may enter.
+    pub fn create(&self) -> Result<()> {
+        [self.owned(), self.index(), self.mirrors(), self.locks()].iter().try_for_each(|folder| {
+            DirBuilder::new().recursive(true).mode(0o700).create(folder).during("create", folder)
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn owned(&self) -> PathBuf {
+        self.root.join("owned")
+    }
+
+    pub fn sources(&self) -> PathBuf {
+        self.root.join("owned/sources.json")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.root.join("owned/symtrail.db")
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.root.join("index")
+    }
+
+    pub fn manifest(&self) -> PathBuf {
+        self.root.join("index/manifest")
+    }
+
+    pub fn segment(&self, id: SegmentId) -> PathBuf {
+        self.root.join(format!("index/{id}.segment"))
+    }
+
+    pub fn mirrors(&self) -> PathBuf {
+        self.root.join("mirrors")
+    }
+
+    pub fn mirror(&self, id: RepoId) -> PathBuf {
+        self.root.join(format!("mirrors/{id}.git"))
+    }
+
+    /// Where a repository's git objects are. A plain folder has none.
+    pub fn git_dir(&self, repo: &Repo) -> Option<PathBuf> {
+        match &repo.origin {
+            Origin::Remote(_) => Some(self.mirror(repo.id)),
+            Origin::Repository(path) => Some(path.clone()),
+            Origin::Folder(_) => None,
+        }
+    }
+
+    /// Files through which processes on this directory take turns and signal each other.
+    pub fn locks(&self) -> PathBuf {
+        self.root.join("locks")
+    }
+}

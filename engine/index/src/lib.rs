@@ -1,0 +1,34 @@
+//! Symtrail's on-disk formats, each reader beside its writer, and the types that they store.
+//!
+//! A [`Snapshot`] is a [`Manifest`] and the immutable [`Segment`]s that it names. A segment holds
+//! documents, their text in compressed blocks, and trigram postings that point at those blocks.
+
+#[cfg(target_endian = "big")]
+compile_error!("segments are read in place, as little-endian records");
+
+pub mod disk;
+mod error;
+pub mod grams;
+mod id_set;
+mod ids;
+mod language;
+mod layout;
+mod manifest;
+mod pages;
+mod path;
+mod segment;
+mod snapshot;
+mod text;
+mod tier;
+
+pub use error::{Error, IoContext, Result};
+pub use id_set::IdSet;
+pub use ids::{BlockId, ContentId, DocId, RepoId, SegmentId};
+pub use language::Language;
+pub use layout::Layout;
+pub use manifest::{Manifest, Origin, Repo, Slice, State, Stats};
+pub use path::{FilePath, file_name, file_stem};
+pub use segment::{Batch, Doc, NewDoc, Segment, SegmentWriter};
+pub use snapshot::{File, Snapshot};
+pub use text::{Content, FileKind, MAX_FILE_BYTES, Traits};
+pub use tier::Tier;

@@ -1,0 +1,109 @@
+use lz4_flex::block::{CompressTable, compress_into_with_table, get_maximum_output_size};
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::{Block, Doc};
+use crate::grams::{Inverter, Run};
+use crate::ids::ContentId;
+use crate::language::Language;
+use crate::path::FilePath;
+use crate::text::{Content, FileKind};
+use crate::tier::Tier;
+
+/// Halving this makes phrases 1.7 times faster, and the index a fifth larger.
+const BLOCK_BYTES: usize = 4096;
+
+pub struct NewDoc<'a> {
+    pub path: FilePath,
+    pub id: ContentId,
+    pub content: Content<'a>,
+}
+
+/// Consecutive documents, compressed and inverted. This is the costly part of writing a segment,
+/// and batches do it side by side. Ids and offsets count from the start of the batch.
+#[derive(Default)]
+pub struct Batch {
+    pub(super) content: Vec<u8>,
+    pub(super) blocks: Vec<Block>,
+    pub(super) docs: Vec<Doc>,
+    pub(super) content_ids: Vec<ContentId>,
+    pub(super) paths: String,
+    pub(super) text_runs: Vec<Run>,
+    pub(super) path_runs: Vec<Run>,
+}
+
+impl Batch {
+    /// Builds a batch from the documents that `fill` passes to its argument, in order.
+    pub fn build<E>(
+        inverter: &mut Inverter,
+        fill: impl FnOnce(&mut dyn FnMut(NewDoc<'_>)) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let mut batch = Self::default();
+        let mut table = CompressTable::small();
+        let filled = fill(&mut |doc| batch.add(doc, inverter, &mut table));
+        batch.text_runs = inverter.take();
+        filled?;
+        for (id, doc) in (0..).zip(&batch.docs) {
+            inverter.add(id, &batch.paths[doc.path[0] as usize..=doc.path[1] as usize]);
+        }
+        batch.path_runs = inverter.take();
+        Ok(batch)
+    }
+
+    pub fn docs(&self) -> &[Doc] {
+        &self.docs
+    }
+
+    fn add(
+        &mut self,
+        NewDoc { path, id, content }: NewDoc<'_>,
+        inverter: &mut Inverter,
+        table: &mut CompressTable,
+    ) {
+        let first_block = self.blocks.len() as u32;
+        let (mut rest, mut lines) = (&*content.text, 0);
+        while !rest.is_empty() {
+            let (text, after) = rest.split_at(block_len(rest.as_bytes()));
+            if content.kind == FileKind::Text {
+                inverter.add(self.blocks.len() as u32, text);
+            }
+            let start = self.content.len();
+            self.content.resize(start + get_maximum_output_size(text.len()), 0);
+            let len = compress_into_with_table(text.as_bytes(), &mut self.content[start..], table)
+                .expect("the buffer has the size that LZ4 asks for");
+            self.content.truncate(start + len);
+            self.blocks.push(Block {
+                content: [start as u32, self.content.len() as u32],
+                text_len: text.len() as u32,
+                doc: self.docs.len() as u32,
+                first_line: lines + 1,
+            });
+            lines += memchr_iter(b'\n', text.as_bytes()).count() as u32;
+            rest = after;
+        }
+        let path = path.as_str();
+        let searched = if content.kind == FileKind::Text { &*content.text } else { "" };
+        self.docs.push(Doc {
+            size: content.size,
+            path: [self.paths.len() as u32, (self.paths.len() + path.len()) as u32],
+            blocks: [first_block, self.blocks.len() as u32],
+            lines,
+            language: Language::detect(path, searched),
+            tier: Tier::of(path) as u8,
+            kind: content.kind as u8,
+            traits: content.traits,
+            padding: [0; 5],
+        });
+        self.paths.extend([path, "\n"]);
+        self.content_ids.push(id);
+    }
+}
+
+/// A line is never split: a long one makes an oversized block.
+fn block_len(text: &[u8]) -> usize {
+    // A short last block would compress badly.
+    if text.len() <= BLOCK_BYTES + BLOCK_BYTES / 4 {
+        return text.len();
+    }
+    let line_end = memrchr(b'\n', &text[..BLOCK_BYTES]).or_else(|| memchr(b'\n', text));
+    line_end.map_or(text.len(), |end| end + 1)
+}

@@ -1,0 +1,186 @@
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::{Doc, Footer, NewDoc, stem_hash};
+use crate::error::Result;
+use crate::grams::{GramIndex, Plan};
+use crate::id_set::IdSet;
+use crate::ids::{BlockId, ContentId, DocId};
+use crate::pages::Pages;
+use crate::path::FilePath;
+use crate::text::Content;
+
+/// Nanoseconds to match one candidate, roughly.
+const BLOCK_MATCH_COST: u64 = 4000;
+const PATH_MATCH_COST: u64 = 200;
+
+/// An open segment. Every read is checked, so damage is an error and never a wrong answer.
+pub struct Segment {
+    pages: Pages,
+    footer: Footer,
+}
+
+impl Segment {
+    pub fn open(path: PathBuf) -> Result<Self> {
+        let pages = Pages::open(path)?;
+        Ok(Self { footer: pages.footer()?, pages })
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        self.pages.verify()
+    }
+
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.pages.is_untouched()
+    }
+
+    pub fn file_len(&self) -> u64 {
+        self.pages.file_len()
+    }
+
+    pub fn doc_count(&self) -> u32 {
+        self.footer.docs.len()
+    }
+
+    pub fn block_count(&self) -> u32 {
+        self.footer.blocks.len()
+    }
+
+    #[inline]
+    pub fn doc(&self, id: DocId) -> Result<&Doc> {
+        self.pages.get(self.footer.docs, id.0)
+    }
+
+    #[inline]
+    pub fn path(&self, doc: &Doc) -> Result<&str> {
+        self.utf8(self.pages.slice(self.footer.paths, doc.path[0]..doc.path[1])?)
+    }
+
+    pub fn content_id(&self, id: DocId) -> Result<ContentId> {
+        self.pages.get(self.footer.content_ids, id.0).copied()
+    }
+
+    #[inline]
+    pub fn doc_of(&self, block: BlockId) -> Result<DocId> {
+        Ok(DocId(self.pages.get(self.footer.blocks, block.0)?.doc))
+    }
+
+    /// The number, counted from 1, of the block's first line within its file.
+    pub fn first_line(&self, block: BlockId) -> Result<u32> {
+        Ok(self.pages.get(self.footer.blocks, block.0)?.first_line)
+    }
+
+    /// The block's lines, each with its LF. They are decompressed into `buffer`, which only grows.
+    pub fn block<'b>(&self, id: BlockId, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]> {
+        let block = self.pages.get(self.footer.blocks, id.0)?;
+        let compressed = self.pages.slice(self.footer.content, block.content[0]..block.content[1])?;
+        if buffer.len() < block.text_len as usize {
+            buffer.resize(block.text_len as usize, 0);
+        }
+        match lz4_flex::block::decompress_into(compressed, buffer) {
+            Ok(len) => Ok(&buffer[..len]),
+            Err(_) => Err(self.pages.damaged("a block does not decompress")),
+        }
+    }
+
+    /// The text of consecutive blocks.
+    pub fn text(&self, blocks: Range<u32>) -> Result<String> {
+        let (mut text, mut buffer) = (String::new(), Vec::new());
+        for block in blocks {
+            text.push_str(self.utf8(self.block(BlockId(block), &mut buffer)?)?);
+        }
+        Ok(text)
+    }
+
+    /// The block of `doc` that holds line number `line`, or its last block. `doc` must have one.
+    pub fn block_of_line(&self, doc: &Doc, line: u32) -> Result<BlockId> {
+        let starts_before = |block| Ok(self.first_line(BlockId(block))? <= line);
+        Ok(BlockId(partition_point(doc.blocks[0] + 1..doc.blocks[1], starts_before)? - 1))
+    }
+
+    /// A document as it was written, to be written again elsewhere.
+    pub fn export(&self, id: DocId) -> Result<NewDoc<'static>> {
+        let doc = self.doc(id)?;
+        let text = self.text(doc.blocks())?.into();
+        Ok(NewDoc {
+            path: FilePath::from_stored(self.path(doc)?),
+            id: self.content_id(id)?,
+            content: Content { kind: doc.kind(), size: doc.size, traits: doc.traits, text },
+        })
+    }
+
+    /// Blocks that may satisfy `plan`.
+    pub fn candidate_blocks(&self, plan: &Plan) -> Result<IdSet> {
+        let (sections, universe) = (&self.footer.text_grams, self.footer.blocks.len());
+        GramIndex { pages: &self.pages, sections, universe }.candidates(plan, BLOCK_MATCH_COST)
+    }
+
+    /// Documents whose path may satisfy `plan`.
+    pub fn candidate_paths(&self, plan: &Plan) -> Result<IdSet> {
+        let (sections, universe) = (&self.footer.path_grams, self.doc_count());
+        GramIndex { pages: &self.pages, sections, universe }.candidates(plan, PATH_MATCH_COST)
+    }
+
+    /// Documents whose text may satisfy `plan`, with its grams in any of their blocks.
+    pub fn candidate_docs(&self, plan: &Plan) -> Result<IdSet> {
+        let mut docs = match plan {
+            Plan::Anything | Plan::All(_) => IdSet::full(self.doc_count()),
+            Plan::Gram(_) | Plan::Any(_) => IdSet::empty(self.doc_count()),
+        };
+        match plan {
+            Plan::Anything => {}
+            Plan::All(parts) => {
+                parts
+                    .iter()
+                    .try_for_each(|part| self.candidate_docs(part).map(|found| docs.intersect(&found)))?;
+            }
+            Plan::Any(parts) => {
+                parts
+                    .iter()
+                    .try_for_each(|part| self.candidate_docs(part).map(|found| docs.unite(&found)))?;
+            }
+            Plan::Gram(_) => {
+                for block in self.candidate_blocks(plan)?.iter() {
+                    docs.insert(self.doc_of(BlockId(block))?.0);
+                }
+            }
+        }
+        Ok(docs)
+    }
+
+    /// The documents whose file is named `stem`, but for case, separators and extensions.
+    pub fn docs_named(&self, stem: &str) -> Result<impl Iterator<Item = DocId> + use<'_>> {
+        let (stems, wanted) = (self.footer.stems, stem_hash(stem));
+        let hash = |index| self.pages.get(stems, index).map(|stem| stem.hash);
+        let start = partition_point(0..stems.len(), |index| Ok(hash(index)? < wanted))?;
+        let end = partition_point(start..stems.len(), |index| Ok(hash(index)? <= wanted))?;
+        Ok(self.pages.slice(stems, start..end)?.iter().map(|stem| DocId(stem.doc)))
+    }
+
+    /// The first of `docs` for which `is_before` is false.
+    pub(crate) fn seek(&self, docs: &Range<DocId>, is_before: impl Fn(&Doc, &str) -> bool) -> Result<DocId> {
+        let found = partition_point(docs.start.0..docs.end.0, |id| {
+            let doc = self.doc(DocId(id))?;
+            Ok(is_before(doc, self.path(doc)?))
+        });
+        found.map(DocId)
+    }
+
+    #[inline]
+    fn utf8<'b>(&self, bytes: &'b [u8]) -> Result<&'b str> {
+        str::from_utf8(bytes).map_err(|_| self.pages.damaged("stored text is not UTF-8"))
+    }
+}
+
+/// A binary search that touches, and so checks, only the pages that it needs.
+fn partition_point(mut range: Range<u32>, is_before: impl Fn(u32) -> Result<bool>) -> Result<u32> {
+    while range.start < range.end {
+        let middle = range.start.midpoint(range.end);
+        if is_before(middle)? {
+            range.start = middle + 1;
+        } else {
+            range.end = middle;
+        }
+    }
+    Ok(range.start)
+}

@@ -1,0 +1,152 @@
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::Arc;
+
+use crate::disk::Stamp;
+use crate::error::{Error, Result};
+use crate::ids::{DocId, SegmentId};
+use crate::layout::Layout;
+use crate::manifest::{Manifest, Repo};
+use crate::segment::{Doc, Segment};
+use crate::tier::Tier;
+
+/// One published state of the index. It stays whole however the data directory changes, because a
+/// mapped file outlives its name.
+pub struct Snapshot {
+    layout: Layout,
+    manifest: Manifest,
+    /// The manifest's file. It is held open so that no later one can take its inode and its stamp.
+    pinned: Option<(fs::File, Stamp)>,
+    /// A segment that cannot be opened fails only the calls that need it.
+    segments: BTreeMap<SegmentId, std::result::Result<Arc<Segment>, &'static str>>,
+}
+
+/// A live document.
+#[derive(Clone, Copy)]
+pub struct File<'a> {
+    pub segment: &'a Segment,
+    pub segment_id: SegmentId,
+    pub id: DocId,
+    pub doc: &'a Doc,
+    pub path: &'a str,
+}
+
+impl Snapshot {
+    pub fn open(layout: &Layout) -> Result<Self> {
+        Self::open_sharing(layout, None)
+    }
+
+    /// The latest snapshot. It shares this one's segments, and what has been checked of them.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::open_sharing(&self.layout, Some(self))
+    }
+
+    /// A snapshot of nothing, from which to rebuild.
+    pub fn empty(layout: &Layout) -> Self {
+        Self {
+            layout: layout.clone(),
+            manifest: Manifest::default(),
+            pinned: None,
+            segments: BTreeMap::new(),
+        }
+    }
+
+    fn open_sharing(layout: &Layout, earlier: Option<&Self>) -> Result<Self> {
+        loop {
+            let pinned = fs::File::open(layout.manifest()).ok();
+            let pinned =
+                pinned.and_then(|file| file.metadata().ok().map(|metadata| (file, Stamp::of(&metadata))));
+            let manifest = Manifest::read(layout)?;
+            let mut segments = BTreeMap::new();
+            for id in manifest.segments() {
+                let shared = earlier.and_then(|earlier| earlier.segments.get(&id)?.clone().ok());
+                let shared = shared.filter(|segment| segment.is_untouched());
+                let opened = match shared.map_or_else(|| Segment::open(layout.segment(id)).map(Arc::new), Ok)
+                {
+                    Err(Error::Damaged { cause, .. }) => Err(cause),
+                    opened => Ok(opened?),
+                };
+                segments.insert(id, opened);
+            }
+            let snapshot = Self { layout: layout.clone(), manifest, pinned, segments };
+            // A writer may have published, and removed a segment, since the manifest was read.
+            if snapshot.segments.values().all(|opened| opened.is_ok()) || snapshot.has_latest_manifest() {
+                return Ok(snapshot);
+            }
+        }
+    }
+
+    /// Whether nothing has been published since this was opened, and its files are as they were.
+    pub fn is_current(&self) -> bool {
+        let is_sound = |opened: &std::result::Result<Arc<Segment>, _>| {
+            opened.as_ref().is_ok_and(|segment| segment.is_untouched())
+        };
+        self.has_latest_manifest() && self.segments.values().all(is_sound)
+    }
+
+    fn has_latest_manifest(&self) -> bool {
+        Stamp::at(&self.layout.manifest()) == self.pinned.as_ref().map(|(_, stamp)| *stamp)
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    pub fn segment(&self, id: SegmentId) -> Result<&Segment> {
+        match self.segments.get(&id).unwrap_or(&Err("it is not in the manifest")) {
+            Ok(segment) => Ok(segment),
+            Err(cause) => Err(Error::damaged(&self.layout.segment(id), cause)),
+        }
+    }
+
+    pub fn file(&self, segment_id: SegmentId, id: DocId) -> Result<File<'_>> {
+        let segment = self.segment(segment_id)?;
+        let doc = segment.doc(id)?;
+        Ok(File { segment, segment_id, id, doc, path: segment.path(doc)? })
+    }
+
+    pub fn find(&self, repo: &Repo, path: &str) -> Result<Option<File<'_>>> {
+        let wanted = (Tier::of(path), path);
+        for slice in &repo.slices {
+            let id =
+                self.segment(slice.segment)?.seek(&slice.docs, |doc, path| (doc.tier(), path) < wanted)?;
+            if slice.is_live(id) {
+                let file = self.file(slice.segment, id)?;
+                if file.path == path {
+                    return Ok(Some(file));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The files whose paths start with `prefix`, sorted by path.
+    pub fn files_under(&self, repo: &Repo, prefix: &str) -> Result<Vec<File<'_>>> {
+        let mut files = Vec::new();
+        for slice in &repo.slices {
+            let segment = self.segment(slice.segment)?;
+            for tier in Tier::ALL {
+                let start = segment.seek(&slice.docs, |doc, path| (doc.tier(), path) < (tier, prefix))?;
+                let end = segment.seek(&(start..slice.docs.end), |doc, path| {
+                    doc.tier() == tier && path.starts_with(prefix)
+                })?;
+                for id in (start.0..end.0).map(DocId).filter(|&id| slice.is_live(id)) {
+                    files.push(self.file(slice.segment, id)?);
+                }
+            }
+        }
+        files.sort_by_key(|file| file.path);
+        Ok(files)
+    }
+}
+
+impl<'a> File<'a> {
+    /// The file's place in its repository's order, whichever segments hold the two.
+    pub fn order(&self) -> (Tier, &'a str) {
+        (self.doc.tier(), self.path)
+    }
+}

@@ -1,0 +1,30 @@
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The caller asked for something that cannot be answered. The text says what to try instead.
+    #[error("{0}")]
+    Request(String),
+    #[error("the search ran out of time; narrow it, or raise the limit with timeout:")]
+    TimedOut,
+    #[error("the call was cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Index(#[from] symtrail_index::Error),
+    #[error(transparent)]
+    Git(#[from] symtrail_git::Error),
+}
+
+impl Error {
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Index(error) if error.is_damage())
+    }
+}
+
+/// Returns early with an [`Error::Request`].
+#[macro_export]
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::Error::Request(format!($($message)*)).into())
+    };
+}

@@ -1,0 +1,33 @@
+use symtrail_index::{FileKind, Repo, State};
+
+use super::Search;
+
+/// What a search could and could not see.
+#[derive(Default)]
+pub struct Coverage<'a> {
+    /// How many files there are of each kind that has any.
+    pub files: Vec<(FileKind, u64)>,
+    pub indexing: Vec<&'a Repo>,
+    /// Repositories that failed before anything of them was indexed.
+    pub missing: Vec<&'a Repo>,
+    /// Repositories that are searched as they were before their last update failed.
+    pub stale: Vec<&'a Repo>,
+}
+
+impl<'a> Search<'a> {
+    pub fn coverage(&self) -> Coverage<'a> {
+        let mut coverage =
+            Coverage { files: FileKind::ALL.map(|kind| (kind, 0)).into(), ..Coverage::default() };
+        for &repo in &self.repos {
+            coverage.files.iter_mut().for_each(|(kind, count)| *count += u64::from(repo.stats.files(*kind)));
+            match repo.state {
+                State::Pending => coverage.indexing.push(repo),
+                State::Failed(_) if repo.commit.is_empty() => coverage.missing.push(repo),
+                State::Failed(_) => coverage.stale.push(repo),
+                State::Ready | State::Empty(_) => {}
+            }
+        }
+        coverage.files.retain(|(_, count)| *count > 0);
+        coverage
+    }
+}

@@ -1,0 +1,75 @@
+//! The candidates of each repository, by tier and path, merged from all its slices.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use symtrail_index::{DocId, File, Repo, SegmentId, Slice};
+
+use super::Search;
+use crate::error::Result;
+
+pub(super) struct Lane<'a> {
+    pub(super) repo: &'a Repo,
+    /// The next candidate of each slice that has one.
+    heads: Vec<(&'a Slice, File<'a>)>,
+}
+
+/// Opens lanes in the order of their names, and passes over repositories without candidates.
+pub(super) struct Lanes<'s, 'a> {
+    search: &'s Search<'a>,
+    unopened: std::slice::Iter<'s, &'a Repo>,
+    /// For each segment, the last stretch found to hold no candidate. It often spans many
+    /// repositories, which then cost one comparison each.
+    gaps: BTreeMap<SegmentId, Range<DocId>>,
+}
+
+impl<'s, 'a> Lanes<'s, 'a> {
+    pub(super) fn new(search: &'s Search<'a>) -> Self {
+        Self { search, unopened: search.repos.iter(), gaps: BTreeMap::new() }
+    }
+
+    pub(super) fn open_next(&mut self) -> Result<Option<Lane<'a>>> {
+        while let Some(&repo) = self.unopened.next() {
+            let mut heads = Vec::new();
+            for slice in &repo.slices {
+                heads.extend(self.first_from(slice, slice.docs.start)?.map(|file| (slice, file)));
+            }
+            if !heads.is_empty() {
+                return Ok(Some(Lane { repo, heads }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn advance(&mut self, lane: &mut Lane<'a>) -> Result<Option<File<'a>>> {
+        let Some(index) = (0..lane.heads.len()).min_by_key(|&index| lane.heads[index].1.order()) else {
+            return Ok(None);
+        };
+        let (slice, file) = lane.heads[index];
+        match self.first_from(slice, file.id.next())? {
+            Some(next) => lane.heads[index].1 = next,
+            None => _ = lane.heads.swap_remove(index),
+        }
+        Ok(Some(file))
+    }
+
+    fn first_from(&mut self, slice: &Slice, mut from: DocId) -> Result<Option<File<'a>>> {
+        let gap = self.gaps.entry(slice.segment).or_insert(DocId(0)..DocId(0));
+        while from < slice.docs.end {
+            if !gap.contains(&from) {
+                *gap = from..self.search.candidates[&slice.segment].next(from)?.unwrap_or(DocId(u32::MAX));
+            }
+            if slice.is_live(gap.end) {
+                return Ok(Some(self.search.snapshot.file(slice.segment, gap.end)?));
+            }
+            from = DocId(gap.end.0.saturating_add(1));
+        }
+        Ok(None)
+    }
+}
+
+impl Lane<'_> {
+    pub(super) fn is_spent(&self) -> bool {
+        self.heads.is_empty()
+    }
+}

@@ -1,0 +1,202 @@
+//! The matching lines of a file. Only the files that are shown pay for this.
+
+use std::ops::Range;
+
+use memchr::memchr_iter;
+use symtrail_index::{BlockId, File, Repo};
+
+use super::verify::{Checker, find_in_lines};
+use super::{Hit, Search};
+use crate::Budget;
+use crate::error::{Error, Result};
+use crate::pattern::{Haystack, line_around};
+use crate::query::Expr;
+
+const MAX_MATCHES_PER_LINE: usize = 16;
+/// Lines past those shown are counted only this far.
+const COUNTED_LINES: usize = 10;
+
+pub struct Line<'t> {
+    pub number: u32,
+    /// Without its line feed.
+    pub text: &'t str,
+    /// The first few matches, as byte ranges of `text`, in order.
+    pub matches: &'t [Range<usize>],
+}
+
+/// The matching lines that were not shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rest {
+    pub lines: usize,
+    /// Whether counting stopped early, so that there may be more.
+    pub is_partial: bool,
+}
+
+/// A match, or its part on one line, within a block or a whole file.
+struct Span {
+    line: Range<usize>,
+    matched: Range<usize>,
+    term: usize,
+}
+
+/// Chooses the lines to show: the first ones, but with a place kept for each term.
+struct Selection<'v> {
+    room: usize,
+    unseen: Vec<usize>,
+    shown: usize,
+    rest: Rest,
+    matches: Vec<Range<usize>>,
+    visit: &'v mut dyn FnMut(Line<'_>),
+}
+
+impl<'a> Search<'a> {
+    /// Passes `visit` up to `limit` lines of `hit`, in order. A file that matches by its path has none.
+    pub fn lines(
+        &self,
+        hit: &Hit<'a>,
+        limit: usize,
+        budget: Budget<'_>,
+        visit: &mut dyn FnMut(Line<'_>),
+    ) -> Result<Rest> {
+        match self.checker(budget).lines(hit.repo, &hit.file, limit, visit) {
+            Err(Error::TimedOut) => Ok(Rest { lines: 0, is_partial: true }),
+            other => other,
+        }
+    }
+}
+
+impl<'a> Checker<'_, 'a> {
+    pub(super) fn lines(
+        &mut self,
+        repo: &Repo,
+        file: &File<'a>,
+        limit: usize,
+        visit: &mut dyn FnMut(Line<'_>),
+    ) -> Result<Rest> {
+        let (search, mut terms) = (self.search, Vec::new());
+        self.is_ranking = false;
+        self.shown_terms(&search.query.expr, repo, file, &mut terms)?;
+        let unseen = if terms.len() > 1 && terms.len() <= limit { terms.clone() } else { Vec::new() };
+        let mut selection =
+            Selection { room: limit, unseen, shown: 0, rest: Rest::default(), matches: Vec::new(), visit };
+        let (candidates, mut spans) = (&search.candidates[&file.segment_id], Vec::new());
+        if terms.iter().any(|&term| search.query.terms[term].pattern.needs_whole_file) {
+            let text = self.whole_text(file)?;
+            let mut buffer = Vec::new();
+            let haystack = Haystack::new(text.as_bytes(), &mut buffer);
+            terms.iter().for_each(|&term| collect(search, term, &haystack, &mut spans));
+            selection.take(text.as_bytes(), 1, &mut spans);
+            return Ok(selection.rest);
+        }
+        let mut from = file.doc.blocks().start;
+        while from < file.doc.blocks().end {
+            if selection.rest.lines >= COUNTED_LINES {
+                selection.rest.is_partial = true;
+                terms.clone_from(&selection.unseen);
+            }
+            let next_block = |term: &usize| candidates.term(*term).map(|sets| sets.next_block(file, from));
+            let mut block = None;
+            for term in &terms {
+                block = block.into_iter().chain(next_block(term)?).min();
+            }
+            let Some(block) = block else { break };
+            let haystack = self.block(file, block)?;
+            for term in &terms {
+                if next_block(term)? == Some(block) {
+                    collect(search, *term, &haystack, &mut spans);
+                }
+            }
+            if !spans.is_empty() {
+                selection.take(haystack.text, file.segment.first_line(BlockId(block))?, &mut spans);
+            }
+            from = block + 1;
+        }
+        Ok(selection.rest)
+    }
+
+    /// The terms that make `expr` hold for this file, where it is known to hold.
+    fn shown_terms(
+        &mut self,
+        expr: &Expr,
+        repo: &Repo,
+        file: &File<'a>,
+        terms: &mut Vec<usize>,
+    ) -> Result<()> {
+        match expr {
+            Expr::Term(index)
+                if self.search.query.terms[*index].in_content
+                    && file.doc.kind() == symtrail_index::FileKind::Text =>
+            {
+                terms.push(*index);
+            }
+            Expr::All(parts) => {
+                parts.iter().try_for_each(|part| self.shown_terms(part, repo, file, terms))?
+            }
+            Expr::Any(parts) => {
+                for part in parts {
+                    if self.expr(part, repo, file)?.is_some() {
+                        self.shown_terms(part, repo, file, terms)?;
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+fn collect(search: &Search<'_>, term: usize, haystack: &Haystack<'_>, spans: &mut Vec<Span>) {
+    let (text, pattern) = (haystack.text, &search.query.terms[term]);
+    let (mut from, mut line, mut on_line) = (0, 0..0, 0);
+    while let Some(found) = find_in_lines(pattern, haystack, from) {
+        from = found.end.max(found.start + 1);
+        let mut start = found.start;
+        loop {
+            if on_line == 0 || start > line.end {
+                (line, on_line) = (line_around(text, start), 0);
+            }
+            on_line += 1;
+            if on_line <= MAX_MATCHES_PER_LINE {
+                spans.push(Span { line: line.clone(), matched: start..found.end.min(line.end), term });
+            }
+            start = line.end + 1;
+            if start >= found.end {
+                break;
+            }
+        }
+        if on_line >= MAX_MATCHES_PER_LINE && !pattern.pattern.needs_whole_file {
+            from = line.end + 1;
+        }
+    }
+}
+
+impl Selection<'_> {
+    fn take(&mut self, text: &[u8], first_line: u32, spans: &mut Vec<Span>) {
+        spans.sort_by_key(|span| span.matched.start);
+        let (mut number, mut counted_to) = (first_line, 0);
+        for group in spans.chunk_by(|left, right| left.line == right.line) {
+            let unseen_before = self.unseen.len();
+            self.unseen.retain(|&term| group.iter().all(|span| span.term != term));
+            if self.unseen.len() == unseen_before && self.shown + unseen_before >= self.room {
+                self.rest.lines += 1;
+                continue;
+            }
+            let line = group[0].line.clone();
+            number += memchr_iter(b'\n', &text[counted_to..line.start]).count() as u32;
+            counted_to = line.start;
+            self.matches.clear();
+            for Span { matched, .. } in group {
+                let (start, end) = (matched.start - line.start, matched.end - line.start);
+                match self.matches.last_mut() {
+                    Some(last) if start < last.end => last.end = last.end.max(end),
+                    _ => self.matches.push(start..end),
+                }
+            }
+            self.shown += 1;
+            let text =
+                str::from_utf8(&text[line]).expect("stored text is UTF-8, and lines end at characters");
+            (self.visit)(Line { number, text, matches: &self.matches });
+        }
+        spans.clear();
+    }
+}

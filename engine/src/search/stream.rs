@@ -1,0 +1,113 @@
+//! Every match, by repository, tier and path, found and rendered on all cores.
+
+use std::ops::ControlFlow;
+
+use rayon::prelude::*;
+use symtrail_index::{File, Repo};
+
+use super::lane::{Lane, Lanes};
+use super::verify::Checker;
+use super::{Line, Search};
+use crate::Budget;
+use crate::error::Result;
+use crate::query::Expr;
+
+/// Work is measured in blocks of the candidate files, which bounds the size of their output too.
+const CHUNK_BLOCKS: usize = 512;
+const CHUNKS_PER_THREAD: usize = 16;
+
+type Chunk<'a> = Vec<(&'a Repo, File<'a>)>;
+
+/// Turns matches into bytes. Each thread has its own.
+pub trait Render {
+    /// `is_first` marks a file's first line.
+    fn line(&mut self, repo: &Repo, file: &File<'_>, line: Line<'_>, is_first: bool);
+    /// A file that matches without any line.
+    fn path(&mut self, repo: &Repo, file: &File<'_>);
+}
+
+impl<'a> Search<'a> {
+    /// Fills renderers from `start` with all matches, and passes them to `emit` in order.
+    pub fn stream<R: Render + Send>(
+        &self,
+        budget: Budget<'_>,
+        start: impl Fn() -> R + Sync,
+        mut emit: impl FnMut(R) -> ControlFlow<()> + Send,
+    ) -> Result<()> {
+        let render = |chunk: &Chunk<'a>| {
+            let (mut checker, mut renderer) = (self.checker(budget), start());
+            chunk.iter().try_for_each(|&(repo, file)| checker.render(repo, file, &mut renderer))?;
+            Result::Ok(renderer)
+        };
+        let mut chunks = Chunks { lanes: Lanes::new(self), lane: None };
+        // A rare name needs no threads.
+        let mut ready = vec![render(&chunks.next()?)];
+        let mut wave = vec![chunks.next()?];
+        while wave.iter().any(|chunk| !chunk.is_empty()) {
+            let drain_and_refill = || -> Result<Option<Vec<Chunk<'a>>>> {
+                if drain(ready, &mut emit)?.is_break() {
+                    return Ok(None);
+                }
+                (0..CHUNKS_PER_THREAD * rayon::current_num_threads())
+                    .map(|_| chunks.next().map(Some))
+                    .collect()
+            };
+            let (next, rendered) =
+                rayon::join(drain_and_refill, || wave.par_iter().with_max_len(1).map(render).collect());
+            let Some(next) = next? else { return Ok(()) };
+            (wave, ready) = (next, rendered);
+        }
+        drain(ready, &mut emit).map(drop)
+    }
+}
+
+fn drain<R>(ready: Vec<Result<R>>, emit: &mut impl FnMut(R) -> ControlFlow<()>) -> Result<ControlFlow<()>> {
+    for rendered in ready {
+        if emit(rendered?).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+    }
+    Ok(ControlFlow::Continue(()))
+}
+
+struct Chunks<'s, 'a> {
+    lanes: Lanes<'s, 'a>,
+    lane: Option<Lane<'a>>,
+}
+
+impl<'a> Chunks<'_, 'a> {
+    /// Empty once there are no more candidates.
+    fn next(&mut self) -> Result<Chunk<'a>> {
+        let (mut chunk, mut blocks) = (Vec::new(), 0);
+        while blocks < CHUNK_BLOCKS {
+            if self.lane.as_ref().is_none_or(Lane::is_spent) {
+                self.lane = self.lanes.open_next()?;
+            }
+            let Some(lane) = &mut self.lane else { break };
+            if let Some(file) = self.lanes.advance(lane)? {
+                blocks += file.doc.blocks().len() + 1;
+                chunk.push((lane.repo, file));
+            }
+        }
+        Ok(chunk)
+    }
+}
+
+impl<'a> Checker<'_, 'a> {
+    fn render(&mut self, repo: &'a Repo, file: File<'a>, renderer: &mut impl Render) -> Result<()> {
+        self.is_ranking = false;
+        // One term holds if it has a line, so a check beforehand would only repeat the work.
+        let lone_term = if let Expr::Term(index) = self.search.query.expr { Some(index) } else { None };
+        if lone_term.is_none() && self.check(repo, file)?.is_none() {
+            return Ok(());
+        }
+        let mut is_first = true;
+        self.lines(repo, &file, usize::MAX, &mut |line| {
+            renderer.line(repo, &file, line, std::mem::take(&mut is_first))
+        })?;
+        if is_first && lone_term.map_or(Ok(true), |index| self.path_matches(index, &file))? {
+            renderer.path(repo, &file);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! Decides whether a candidate matches, reading as few of its blocks as possible.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use symtrail_index::{BlockId, File, Repo};
+
+use super::{Hit, Search};
+use crate::Budget;
+use crate::error::Result;
+use crate::pattern::{Haystack, is_whole_word};
+use crate::query::{Expr, Term};
+
+/// How far to look for a better match than a file's first.
+const GRADED_MATCHES: usize = 4;
+const BLOCKS_BETWEEN_BUDGET_CHECKS: u64 = 16;
+
+/// How well a term matches in a file. For a query, it is that of the worst term.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Quality {
+    /// Only the path matches.
+    Path,
+    Part,
+    WholeWord,
+    /// A whole word, in the case that was typed.
+    Exact,
+}
+
+/// Checks files for one thread, and keeps its buffers between them.
+pub(super) struct Checker<'s, 'a> {
+    pub(super) search: &'s Search<'a>,
+    budget: Budget<'s>,
+    /// Whether to look past a file's first match for a better one.
+    pub(super) is_ranking: bool,
+    buffers: Buffers,
+    pub(super) blocks_read: u64,
+    files_checked: u64,
+}
+
+#[derive(Default)]
+struct Buffers {
+    text: Vec<u8>,
+    /// Which block `text` holds, and its length. Terms often match in the same one.
+    holds: Option<(symtrail_index::SegmentId, u32, usize)>,
+    folded: Vec<u8>,
+}
+
+impl<'s, 'a> Checker<'s, 'a> {
+    pub(super) fn new(search: &'s Search<'a>, budget: Budget<'s>) -> Self {
+        Self {
+            search,
+            budget,
+            is_ranking: true,
+            buffers: Buffers::default(),
+            blocks_read: 0,
+            files_checked: 0,
+        }
+    }
+
+    pub(super) fn check(&mut self, repo: &'a Repo, file: File<'a>) -> Result<Option<Hit<'a>>> {
+        self.budget.check()?;
+        self.files_checked += 1;
+        Ok(self.expr(&self.search.query.expr, repo, &file)?.map(|quality| Hit { repo, file, quality }))
+    }
+
+    pub(super) fn expr(&mut self, expr: &Expr, repo: &Repo, file: &File<'a>) -> Result<Option<Quality>> {
+        let when = |holds: bool| Ok(holds.then_some(Quality::Exact));
+        match expr {
+            Expr::Term(index) => self.term(*index, file),
+            Expr::Repo { pattern, .. } => when(pattern.is_in(&repo.name, &mut self.buffers.folded)),
+            Expr::Language(languages) => when(languages.contains(&file.doc.language)),
+            Expr::Not(inner) => {
+                let was_ranking = std::mem::replace(&mut self.is_ranking, false);
+                let found = self.expr(inner, repo, file);
+                self.is_ranking = was_ranking;
+                when(found?.is_none())
+            }
+            Expr::All(parts) => {
+                let mut worst = Quality::Exact;
+                for part in parts {
+                    let Some(quality) = self.expr(part, repo, file)? else { return Ok(None) };
+                    worst = worst.min(quality);
+                }
+                Ok(Some(worst))
+            }
+            Expr::Any(parts) => {
+                parts.iter().find_map(|part| self.expr(part, repo, file).transpose()).transpose()
+            }
+        }
+    }
+
+    fn term(&mut self, index: usize, file: &File<'a>) -> Result<Option<Quality>> {
+        let (term, sets) =
+            (&self.search.query.terms[index], self.search.candidates[&file.segment_id].term(index)?);
+        let (mut best, mut allowance) = (None, if self.is_ranking { GRADED_MATCHES } else { 1 });
+        for block in sets.blocks(file) {
+            best = best.max(grade(term, &self.block(file, block)?, &mut allowance));
+            if allowance == 0 {
+                break;
+            }
+        }
+        if sets.may_match_whole(file) {
+            let text = self.whole_text(file)?;
+            best = grade(term, &Haystack::new(text.as_bytes(), &mut self.buffers.folded), &mut allowance);
+        }
+        if best.is_none() && self.path_matches(index, file)? {
+            best = Some(if term.in_content { Quality::Path } else { Quality::Exact });
+        }
+        Ok(best)
+    }
+
+    pub(super) fn path_matches(&mut self, index: usize, file: &File<'_>) -> Result<bool> {
+        Ok(self.search.candidates[&file.segment_id].term(index)?.may_match_path(file)
+            && self.search.query.terms[index].pattern.is_in(file.path, &mut self.buffers.folded))
+    }
+
+    pub(super) fn block(&mut self, file: &File<'_>, block: u32) -> Result<Haystack<'_>> {
+        let Buffers { text, holds, folded } = &mut self.buffers;
+        let len = match *holds {
+            Some((segment, held, len)) if (segment, held) == (file.segment_id, block) => len,
+            _ => {
+                self.blocks_read += 1;
+                if self.blocks_read.is_multiple_of(BLOCKS_BETWEEN_BUDGET_CHECKS) {
+                    self.budget.check()?;
+                }
+                *holds = None;
+                holds.insert((file.segment_id, block, file.segment.block(BlockId(block), text)?.len())).2
+            }
+        };
+        Ok(Haystack::new(&text[..len], folded))
+    }
+
+    pub(super) fn whole_text(&mut self, file: &File<'_>) -> Result<String> {
+        self.budget.check()?;
+        self.blocks_read += file.doc.blocks().len() as u64;
+        Ok(file.segment.text(file.doc.blocks())?)
+    }
+}
+
+impl Drop for Checker<'_, '_> {
+    fn drop(&mut self) {
+        self.search.blocks_read.fetch_add(self.blocks_read, Relaxed);
+        self.search.files_checked.fetch_add(self.files_checked, Relaxed);
+    }
+}
+
+/// The best of the first `allowance` matches. It takes from the allowance what it has used.
+fn grade(term: &Term, haystack: &Haystack<'_>, allowance: &mut usize) -> Option<Quality> {
+    let (text, mut best, mut from) = (haystack.text, None, 0);
+    while *allowance > 0
+        && let Some(found) = find_in_lines(term, haystack, from)
+    {
+        let is_as_typed = term.literal.as_ref().is_none_or(|typed| typed.as_bytes() == &text[found.clone()]);
+        let quality = match is_whole_word(text, &found) {
+            true if is_as_typed => Quality::Exact,
+            true => Quality::WholeWord,
+            false => Quality::Part,
+        };
+        best = best.max(Some(quality));
+        *allowance = if quality == Quality::Exact { 0 } else { *allowance - 1 };
+        from = found.end.max(found.start + 1);
+    }
+    best
+}
+
+/// What follows the last line feed is not a line, so an empty match there does not count.
+pub(super) fn find_in_lines(term: &Term, haystack: &Haystack<'_>, from: usize) -> Option<Range<usize>> {
+    term.pattern.find(haystack, from).filter(|found| found.start < haystack.text.len())
+}

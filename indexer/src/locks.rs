@@ -1,0 +1,53 @@
+//! Advisory file locks. The system releases them when their process dies, so none goes stale.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use symtrail_index::{IoContext, Layout, RepoId};
+
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Lock {
+    /// Held briefly, to replace the manifest or the list of sources.
+    Write,
+    /// Shared by all who have files that no manifest names yet. Alone, it allows a sweep.
+    Build,
+    /// Makes background updates take turns, so that they do not all do the same work.
+    Background,
+    /// Guards a source's mirror. Its time of change is when the source was last checked.
+    Source(RepoId),
+}
+
+impl Lock {
+    pub(crate) fn exclusive(self, layout: &Layout) -> Result<File> {
+        let file = self.open(layout)?;
+        file.lock().during("lock", &self.path(layout))?;
+        Ok(file)
+    }
+
+    pub(crate) fn shared(self, layout: &Layout) -> Result<File> {
+        let file = self.open(layout)?;
+        file.lock_shared().during("lock", &self.path(layout))?;
+        Ok(file)
+    }
+
+    pub(crate) fn exclusive_if_free(self, layout: &Layout) -> Result<Option<File>> {
+        let file = self.open(layout)?;
+        Ok(file.try_lock().is_ok().then_some(file))
+    }
+
+    pub(crate) fn path(self, layout: &Layout) -> PathBuf {
+        layout.locks().join(match self {
+            Self::Write => "write".to_owned(),
+            Self::Build => "build".to_owned(),
+            Self::Background => "background".to_owned(),
+            Self::Source(id) => format!("{id}.source"),
+        })
+    }
+
+    fn open(self, layout: &Layout) -> Result<File> {
+        let path = self.path(layout);
+        Ok(File::options().create(true).append(true).open(&path).during("open", &path)?)
+    }
+}

@@ -1,0 +1,10 @@
+/// Hears how an update is going, from any thread. Amounts are bytes of files.
+pub trait Progress: Sync {
+    fn fetching(&self, _name: &str) {}
+    fn planned(&self, _bytes: u64) {}
+    fn indexed(&self, _bytes: u64) {}
+}
+
+pub struct Silent;
+
+impl Progress for Silent {}

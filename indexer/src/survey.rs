@@ -1,0 +1,168 @@
+//! Compares a source with the snapshot, to find the files that must be indexed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
+
+use symtrail_git::{Entry, EntryKind, RemoteUrl, Repository, mirror};
+use symtrail_index::{
+    ContentId, FilePath, IoContext, Layout, Origin, Repo, SegmentId, Snapshot, State, Stats, Tier,
+};
+
+use crate::error::{Error, Result};
+use crate::locks::Lock;
+use crate::progress::Progress;
+use crate::reader::content_id;
+use crate::sources::Location;
+use crate::update::{Item, Update};
+use crate::{Indexer, folder};
+
+/// How far the index is behind a source, as far as can be told without a network or a walk.
+pub enum Lag {
+    Current,
+    /// The repository's HEAD is at this other commit.
+    Behind(String),
+    CheckedAt(SystemTime),
+    Unknown,
+}
+
+pub(crate) struct Survey<'a> {
+    pub(crate) snapshot: &'a Snapshot,
+    /// Segments whose documents count as lost.
+    pub(crate) damaged: &'a BTreeSet<SegmentId>,
+    pub(crate) progress: &'a dyn Progress,
+}
+
+impl Indexer {
+    pub fn lag(layout: &Layout, repo: &Repo) -> Lag {
+        if let Origin::Repository(path) = &repo.origin {
+            return match Repository::open(path).and_then(|git| git.head()) {
+                Ok(head) => match head.commit.map(|id| id.to_string()) {
+                    Some(commit) if commit != repo.commit => Lag::Behind(commit),
+                    _ => Lag::Current,
+                },
+                Err(_) => Lag::Unknown,
+            };
+        }
+        let checked = Lock::Source(repo.id).path(layout).metadata().and_then(|file| file.modified());
+        checked.ok().filter(|_| !repo.commit.is_empty()).map_or(Lag::Unknown, Lag::CheckedAt)
+    }
+}
+
+impl Survey<'_> {
+    /// A failure of the source is part of the update. Only a failure of the index is an error.
+    pub(crate) fn of(&self, repo: &Repo, location: &Location) -> Result<Update> {
+        let surveyed = match location {
+            Location::Repository(path) => self.of_git(repo, path),
+            Location::Url(url) => self.checking(repo, || self.of_remote(repo, url)),
+            Location::Folder(path) => self.checking(repo, || self.of_folder(repo, path)),
+        };
+        match surveyed {
+            Err(error) if !error.is_damage() => {
+                Ok(Update::failed(repo, error.to_string(), self.is_intact(repo)))
+            }
+            other => other,
+        }
+    }
+
+    pub(crate) fn is_intact(&self, repo: &Repo) -> bool {
+        repo.slices.iter().all(|slice| !self.damaged.contains(&slice.segment))
+    }
+
+    fn checking(&self, repo: &Repo, survey: impl FnOnce() -> Result<Update>) -> Result<Update> {
+        let (lock, layout) = (Lock::Source(repo.id), self.snapshot.layout());
+        let held = lock.exclusive(layout)?;
+        let update = survey()?;
+        held.set_modified(SystemTime::now()).during("touch", &lock.path(layout))?;
+        Ok(update)
+    }
+
+    fn of_remote(&self, repo: &Repo, url: &str) -> Result<Update> {
+        self.progress.fetching(&repo.name);
+        let (url, path) = (RemoteUrl::parse(url)?, self.snapshot.layout().mirror(repo.id));
+        let fetched =
+            || mirror::fetch(&path, &url).map_err(Error::from).and_then(|()| self.of_git(repo, &path));
+        let existed = path.exists();
+        match fetched() {
+            // A crash can leave a mirror in any state, and it is only a copy.
+            Err(Error::Git(error)) if existed && !matches!(error, symtrail_git::Error::Fetch { .. }) => {
+                tracing::warn!("cloning {} again: {error}", repo.name);
+                fs::remove_dir_all(&path).during("remove", &path)?;
+                fetched()
+            }
+            Err(Error::Git(symtrail_git::Error::Fetch { .. })) if existed && !self.is_intact(repo) => {
+                self.of_git(repo, &path)
+            }
+            other => other,
+        }
+    }
+
+    fn of_git(&self, repo: &Repo, path: &Path) -> Result<Update> {
+        let git = Repository::open(path)?;
+        let head = git.head()?;
+        let mut update = Update::unchanged(repo);
+        update.after.branch = head.branch.clone();
+        let Some(commit) = head.commit else {
+            update.clear();
+            update.after.state = State::Empty(match (git.refs()?.is_empty(), head.branch) {
+                (false, Some(branch)) => format!("HEAD names the missing branch {branch}"),
+                _ => "no commits".to_owned(),
+            });
+            return Ok(update);
+        };
+        update.after.state = State::Ready;
+        update.after.commit = commit.to_string();
+        if update.after.commit == repo.commit && self.is_intact(repo) {
+            return Ok(update);
+        }
+        let files = git.files(commit)?.into_iter().map(|entry| (FilePath::from_bytes(&entry.path), entry));
+        let is_same = |entry: &Entry, indexed| content_id(entry.id, entry.kind) == indexed;
+        for (path, Entry { kind, id, .. }) in self.changed(&mut update, files.collect(), is_same)? {
+            let size = if kind == EntryKind::Submodule { 0 } else { git.blob_size(id)? };
+            update.items.push(Item::Git { path, kind, id, size });
+        }
+        Ok(update)
+    }
+
+    fn of_folder(&self, repo: &Repo, path: &Path) -> Result<Update> {
+        let mut update = Update { digest: Some(0), ..Update::unchanged(repo) };
+        update.after.state = State::Ready;
+        let files = folder::list(path, self.snapshot.layout().root())?;
+        let files = files.into_iter().map(|file| (file.path.clone(), file)).collect();
+        let changed = self.changed(&mut update, files, |file, indexed| file.is_unchanged_since(indexed))?;
+        update.items = changed.into_iter().map(|(_, file)| Item::Folder(file)).collect();
+        Ok(update)
+    }
+
+    /// Masks the documents that are not among `files` as they are, and returns the files that are
+    /// not among the documents, in the order of a segment.
+    fn changed<T>(
+        &self,
+        update: &mut Update,
+        mut files: HashMap<FilePath, T>,
+        is_same: impl Fn(&T, ContentId) -> bool,
+    ) -> Result<Vec<(FilePath, T)>> {
+        let Update { after, digest, .. } = update;
+        after.stats = Stats::default();
+        after.slices.retain(|slice| !self.damaged.contains(&slice.segment));
+        for slice in &mut after.slices {
+            for id in slice.live_docs().collect::<Vec<_>>() {
+                let file = self.snapshot.file(slice.segment, id)?;
+                let indexed = file.segment.content_id(id)?;
+                if files.get(file.path).is_some_and(|current| is_same(current, indexed)) {
+                    files.remove(file.path);
+                    after.stats.add(file.doc);
+                    *digest = digest.map(|sum| sum.wrapping_add(folder::digest_share(file.path, indexed)));
+                } else {
+                    slice.masked.push(id);
+                }
+            }
+            slice.masked.sort();
+        }
+        let mut changed: Vec<_> =
+            files.into_iter().map(|(path, file)| ((Tier::of(path.as_str()), path), file)).collect();
+        changed.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+        Ok(changed.into_iter().map(|((_, path), file)| (path, file)).collect())
+    }
+}

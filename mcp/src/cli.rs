@@ -1,0 +1,151 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use symtrail_access::{Level, TokenScope};
+
+/// Code search for agents and people
+#[derive(Parser)]
+#[command(version)]
+pub(crate) struct Cli {
+    /// The data directory [default: the platform's own, such as ~/.local/share/symtrail]
+    #[arg(long, global = true, env = "SYMTRAIL_DATA", value_name = "DIR")]
+    pub(crate) data: Option<PathBuf>,
+    /// The settings [default: symtrail.toml in the data directory]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Act as this user, and not as the owner of the data directory
+    #[arg(long, global = true, value_name = "NAME")]
+    pub(crate) user: Option<String>,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Register sources and index them
+    Add {
+        /// A clone URL, a repository, a folder of repositories or a plain folder
+        #[arg(required = true, value_name = "SOURCE")]
+        sources: Vec<PathBuf>,
+        /// Its name [default: host/owner/repo for a URL, and the folder's name for a path]
+        #[arg(long)]
+        name: Option<String>,
+        /// Return as soon as text is searchable
+        #[arg(long)]
+        text_only: bool,
+    },
+    /// Update repositories once, and check the index for damage
+    Sync {
+        /// [default: all]
+        #[arg(value_name = "REPO")]
+        repos: Vec<String>,
+    },
+    /// Forget a repository, and erase what was derived from it
+    Remove { repo: String },
+    /// Show each repository's state, commit, lag and size, and what was left out
+    Status {
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Search. The exit status is 0 for a match, 1 for none and 2 for an error
+    Search(SearchArgs),
+    /// Call a tool, or list them all
+    Call {
+        tool: Option<String>,
+        #[arg(value_name = "NAME=VALUE")]
+        arguments: Vec<String>,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Serve MCP on standard input and output
+    Stdio {
+        /// Add these sources, and serve only them [default: serve all that were added]
+        #[arg(value_name = "PATH")]
+        sources: Vec<PathBuf>,
+    },
+    /// Serve MCP over HTTP, and keep the sources fresh
+    Serve {
+        /// Add these sources first
+        #[arg(value_name = "SOURCE")]
+        sources: Vec<PathBuf>,
+        /// [default: 127.0.0.1:7480]
+        #[arg(long, value_name = "ADDR")]
+        listen: Option<String>,
+    },
+    /// Manage users
+    #[command(subcommand)]
+    User(UserCommand),
+    /// Manage access tokens
+    #[command(subcommand)]
+    Token(TokenCommand),
+    /// Give a user, or `everyone`, access to a repository
+    Grant {
+        name: String,
+        repo: String,
+        /// read, write or admin; none takes the grant back
+        #[arg(default_value = "read")]
+        level: Level,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct SearchArgs {
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) query: String,
+    /// Add this source first, and search only there
+    #[arg(long = "in", value_name = "PATH")]
+    pub(crate) sources: Vec<PathBuf>,
+    /// Print every match, by repository and path, and not just the best files
+    #[arg(long)]
+    pub(crate) all: bool,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub(crate) json: bool,
+    /// Continue from the cursor of an earlier page
+    #[arg(long, value_name = "CURSOR", conflicts_with = "all", allow_hyphen_values = true)]
+    pub(crate) after: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Format {
+    /// Each repository and path once, then its lines
+    Text,
+    /// repo:path:line:text
+    Grep,
+    /// One object, with an item for each matching line
+    Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum UserCommand {
+    /// Create a user, who sees nothing until granted
+    Create {
+        name: String,
+        /// Let the user see and manage everything
+        #[arg(long)]
+        admin: bool,
+    },
+    /// List the users
+    List,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum TokenCommand {
+    /// Print a new token for the user that --user names, or else for the owner
+    Create {
+        /// mcp or user:all
+        #[arg(long = "scope", value_name = "SCOPE", default_value = "mcp")]
+        scopes: Vec<TokenScope>,
+    },
+    /// List the tokens of the user that --user names, or else of all
+    List,
+    /// Make a token useless at once
+    Revoke {
+        /// The token's id, or the token itself
+        token: String,
+    },
+}

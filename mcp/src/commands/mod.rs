@@ -1,0 +1,93 @@
+//! One function for each command.
+
+mod admin;
+mod call;
+mod search;
+mod serve;
+mod sources;
+mod status;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use symtrail_access::{Access, User};
+use symtrail_engine::Scope;
+use symtrail_index::Layout;
+
+use crate::cli::{Cli, Command};
+use crate::config::Config;
+use crate::service::Service;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Status {
+    Success,
+    NoMatch,
+    Error,
+}
+
+/// What every command starts from.
+struct Shell {
+    service: Arc<Service>,
+    config: Config,
+    /// None for the owner, whose commands need no database.
+    user: Option<String>,
+}
+
+pub(crate) fn run(cli: Cli) -> Result<Status> {
+    let default = || dirs::data_dir().map(|dir| dir.join("symtrail"));
+    let root =
+        cli.data.or_else(default).context("there is no home folder; name a data directory with --data")?;
+    let layout = Layout::new(std::path::absolute(&root).context("--data needs a folder")?);
+    let config = Config::load(cli.config.as_deref(), &layout)?;
+    let shell = Shell { service: Arc::new(Service::new(layout)), config, user: cli.user };
+    let status = match cli.command {
+        Command::Add { sources, name, text_only: _ } => sources::add(&shell, &sources, name),
+        Command::Sync { repos } => sources::sync(&shell, &repos),
+        Command::Remove { repo } => sources::remove(&shell, &repo),
+        Command::Status { json } => status::show(&shell, json),
+        Command::Search(arguments) => search::run(&shell, arguments),
+        Command::Call { tool, arguments, json } => call::run(&shell, tool.as_deref(), &arguments, json),
+        Command::Stdio { sources } => serve::stdio(&shell, &sources),
+        Command::Serve { sources, listen } => serve::http(&shell, &sources, listen),
+        Command::User(command) => admin::user(&shell, command),
+        Command::Token(command) => admin::token(&shell, command),
+        Command::Grant { name, repo, level } => admin::grant(&shell, &name, &repo, level),
+    };
+    // The process ends next, which unmaps and frees everything at once.
+    std::mem::forget(shell);
+    status
+}
+
+impl Shell {
+    fn with_access<T>(&self, work: impl AsyncFnOnce(&Access, User) -> Result<T>) -> Result<T> {
+        tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
+            let access = Access::open(&self.service.layout).await?;
+            let user = access.user(self.user.as_deref().unwrap_or(User::OWNER)).await?;
+            work(&access, user).await
+        })
+    }
+
+    /// What the acting user may see.
+    fn scope(&self) -> Result<Scope> {
+        match self.user {
+            None => Ok(Scope::All),
+            Some(_) => self.with_access(async |access, user| Ok(access.scope(&user).await?)),
+        }
+    }
+
+    fn require_admin(&self) -> Result<()> {
+        match &self.user {
+            Some(name) if !self.with_access(async |_, user| Ok(user.is_admin))? => {
+                bail!("only an admin may do this, and {name} is not one")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}

@@ -1,0 +1,91 @@
+use std::io::{self, IsTerminal, Write};
+use std::ops::ControlFlow;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result};
+use serde_json::Map;
+use symtrail_engine::{Budget, View, refuse};
+use symtrail_indexer::Check;
+use symtrail_tools::Args;
+use symtrail_tools::search::{Answer, Layout, Request, Style, TOOL};
+
+use super::{Shell, Status, sources};
+use crate::cli::{Format, SearchArgs};
+use crate::output;
+
+/// Output waits until there is this much, so that a search can start again after a repair.
+const HELD_BYTES: usize = 128 << 10;
+
+pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
+    let arguments =
+        Map::from_iter([("query".into(), given.query.into()), ("after".into(), given.after.into())]);
+    let arguments = Args::check(&TOOL, &arguments)?;
+    let request = Request::parse(&arguments)?;
+    let (scope, is_whole) = if given.sources.is_empty() {
+        (shell.scope()?, true)
+    } else {
+        let ids = sources::register(shell, &given.sources, None)?;
+        (sources::scope_of(Some(&ids)), sources::update(shell, Some(&ids), Check::Footers)?.1)
+    };
+    let layout = match given.format {
+        _ if given.json => Layout::Json,
+        Format::Json => Layout::Json,
+        Format::Text => Layout::Text,
+        Format::Grep => Layout::Grep,
+    };
+    let is_colored = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    let style = Style { layout, is_colored, is_for_terminal: io::stdout().is_terminal() };
+    let mut sink = Sink::default();
+    let answer = shell.service.read(&scope, |view| {
+        if view.repos().is_empty() && shell.user.is_none() {
+            refuse!("nothing is indexed yet; run `symtrail add SOURCE`, or search a folder with --in PATH")
+        }
+        if given.all || request.wants_all() {
+            sink.stream(&request, view, style)
+        } else {
+            request.page(view, Budget::UNLIMITED, style, usize::MAX)
+        }
+    })?;
+    match sink.failure {
+        Some(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(Status::Success),
+        Some(error) => return Err(error).context("cannot write the output"),
+        None => output::print(&(sink.held + &answer.body))?,
+    }
+    answer.remarks.iter().for_each(|text| output::remark(format_args!("note: {text}")));
+    Ok(match answer {
+        Answer { timed_out: true, .. } => Status::Error,
+        _ if !is_whole => Status::Error,
+        Answer { has_matches: true, .. } => Status::Success,
+        Answer { has_matches: false, .. } => Status::NoMatch,
+    })
+}
+
+#[derive(Default)]
+struct Sink {
+    held: String,
+    has_written: bool,
+    failure: Option<io::Error>,
+}
+
+impl Sink {
+    fn stream(
+        &mut self,
+        request: &Request<'_>,
+        view: &View<'_>,
+        style: Style,
+    ) -> symtrail_engine::Result<Answer> {
+        if self.has_written {
+            refuse!("the output above is incomplete; the index is whole again, so repeat the search")
+        }
+        self.held.clear();
+        request.stream(view, style, |text| {
+            self.held.push_str(text);
+            if self.held.len() >= HELD_BYTES {
+                self.has_written = true;
+                self.failure = io::stdout().write_all(self.held.as_bytes()).err();
+                self.held.clear();
+            }
+            if self.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })
+    }
+}

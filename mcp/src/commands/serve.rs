@@ -1,0 +1,99 @@
+//! `stdio` and `serve`.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::serve::ListenerExt;
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+use symtrail_access::{Access, TokenScope, User};
+use symtrail_engine::Scope;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Shell, Status, sources};
+use crate::handler::{Handler, Local};
+use crate::http::{self, Hosts, MCP_PATH};
+use crate::{output, poll};
+
+/// How long calls in progress may go on after a signal to stop.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
+
+pub(super) fn stdio(shell: &Shell, given: &[PathBuf]) -> Result<Status> {
+    output::start_log();
+    let scope = if given.is_empty() {
+        shell.scope()?
+    } else {
+        sources::scope_of(Some(&sources::register(shell, given, None)?))
+    };
+    let readiness = poll::start(shell.service.clone(), scope.clone(), shell.config.poll_interval);
+    let local = Local { scope: Arc::new(scope), readiness: (!given.is_empty()).then_some(readiness) };
+    let handler = Handler { service: shell.service.clone(), local: Some(local) };
+    run(async {
+        match handler.serve(rmcp::transport::stdio()).await {
+            Err(ServerInitializeError::ConnectionClosed(_)) => {}
+            started => _ = started?.waiting().await?,
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn http(shell: &Shell, given: &[PathBuf], listen: Option<String>) -> Result<Status> {
+    output::start_log();
+    sources::register(shell, given, None)?;
+    let listen = listen.unwrap_or_else(|| shell.config.listen.clone());
+    run(async {
+        let (mut terminate, mut interrupt) =
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let listener = TcpListener::bind(&listen)
+            .await
+            .with_context(|| format!("cannot listen on {listen} (choose HOST:PORT with --listen)"))?;
+        let (address, access) = (listener.local_addr()?, Access::open(&shell.service.layout).await?);
+        announce(&access, address).await?;
+
+        let names = shell.config.allowed_hosts.clone();
+        let hosts =
+            if names.is_empty() && !address.ip().is_loopback() { Hosts::Any } else { Hosts::Named(names) };
+        let readiness = poll::start(shell.service.clone(), Scope::All, shell.config.poll_interval);
+        let router =
+            http::router(Handler { service: shell.service.clone(), local: None }, access, readiness, hosts);
+        // Otherwise each reply waits 40 ms for an acknowledgement.
+        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
+        let (stop, stopped) = tokio::sync::oneshot::channel();
+        let server = axum::serve(listener, router).with_graceful_shutdown(async { _ = stopped.await });
+        let server = tokio::spawn(server.into_future());
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        _ = stop.send(());
+        _ = tokio::time::timeout(SHUTDOWN_GRACE, server).await;
+        Ok(())
+    })
+}
+
+async fn announce(access: &Access, mut address: SocketAddr) -> Result<()> {
+    let mut text = format!("listening on http://{address}\n");
+    if access.is_first("serve").await? {
+        let token = access.create_token(&access.user(User::OWNER).await?, &[TokenScope::Mcp]).await?;
+        if address.ip().is_unspecified() {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        text += &format!(
+            "Connect Claude Code with the owner's token, which is shown only this once:\n\
+             claude mcp add --transport http symtrail http://{address}{MCP_PATH} --header \"Authorization: Bearer {token}\"\n"
+        );
+    }
+    output::print(&text)
+}
+
+fn run(server: impl Future<Output = Result<()>>) -> Result<Status> {
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let outcome = runtime.block_on(server);
+    // Neither a pending read of standard input nor a slow search should hold up the exit.
+    runtime.shutdown_background();
+    outcome.map(|()| Status::Success)
+}

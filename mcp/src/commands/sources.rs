@@ -1,0 +1,108 @@
+//! `add`, `sync` and `remove`.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+use symtrail_engine::Scope;
+use symtrail_index::{RepoId, State};
+use symtrail_indexer::{Check, NewSource, Report, discover};
+use symtrail_tools::text::{counted, size};
+
+use super::{Shell, Status};
+use crate::output::{self, remark};
+use crate::progress::Bar;
+
+const MAX_LISTED: usize = 20;
+
+pub(super) fn add(shell: &Shell, sources: &[PathBuf], name: Option<String>) -> Result<Status> {
+    let ids = register(shell, sources, name)?;
+    summarize(shell, Some(&ids), Check::Footers)
+}
+
+pub(super) fn sync(shell: &Shell, names: &[String]) -> Result<Status> {
+    shell.require_admin()?;
+    let ids: Vec<RepoId> = shell
+        .service
+        .read(&Scope::All, |view| names.iter().map(|name| Ok(view.repo(Some(name))?.id)).collect())?;
+    summarize(shell, Some(&ids[..]).filter(|ids| !ids.is_empty()), Check::EveryPage)
+}
+
+pub(super) fn remove(shell: &Shell, name: &str) -> Result<Status> {
+    shell.require_admin()?;
+    let (id, name) = shell
+        .service
+        .read(&Scope::All, |view| view.repo(Some(name)).map(|repo| (repo.id, repo.name.clone())))?;
+    shell.service.indexer()?.remove(id, &Bar::new())?;
+    output::print(&format!("removed {name}\n"))?;
+    Ok(Status::Success)
+}
+
+/// Records sources without indexing them.
+pub(super) fn register(shell: &Shell, sources: &[PathBuf], name: Option<String>) -> Result<Vec<RepoId>> {
+    shell.require_admin()?;
+    let mut additions = Vec::new();
+    for source in sources {
+        let found = discover(source)?;
+        if let [first, rest @ ..] = &found.passed_over[..] {
+            let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            remark(format_args!(
+                "note: {} holds repositories, so what lies between them is left out: {}{more}",
+                source.display(),
+                first.display()
+            ));
+        }
+        additions
+            .extend(found.locations.into_iter().map(|location| NewSource { location, name: name.clone() }));
+    }
+    if name.is_some() && additions.len() > 1 {
+        bail!("--name names one repository, but there are {}; add them one at a time", additions.len());
+    }
+    // This repairs the manifest if it is damaged.
+    shell.service.read(&Scope::All, |_| Ok(()))?;
+    Ok(shell.service.indexer()?.register(&additions)?)
+}
+
+/// Returns whether every source could be read, and says why if not.
+pub(super) fn update(shell: &Shell, ids: Option<&[RepoId]>, check: Check) -> Result<(Report, bool)> {
+    output::start_log();
+    let report = shell.service.indexer()?.sync(ids, check, &Bar::new())?;
+    report.repaired.iter().for_each(|damage| remark(format_args!("{damage}; it was rebuilt")));
+    let failures: Vec<String> = shell.service.read(&scope_of(ids), |view| {
+        let failure = |repo: &&symtrail_index::Repo| match &repo.state {
+            State::Failed(reason) => Some(format!("error: {}: {reason}", repo.name)),
+            _ => None,
+        };
+        Ok(view.repos().iter().filter_map(failure).collect())
+    })?;
+    failures.iter().for_each(remark);
+    Ok((report, failures.is_empty()))
+}
+
+pub(super) fn scope_of(ids: Option<&[RepoId]>) -> Scope {
+    ids.map_or(Scope::All, |ids| Scope::Only(ids.iter().copied().collect()))
+}
+
+fn summarize(shell: &Shell, ids: Option<&[RepoId]>, check: Check) -> Result<Status> {
+    let started = Instant::now();
+    let (report, is_whole) = update(shell, ids, check)?;
+    let mut text = shell.service.read(&scope_of(ids), |view| {
+        let repos = view.repos();
+        if repos.len() > MAX_LISTED {
+            let bytes = repos.iter().map(|repo| repo.stats.text_bytes).sum();
+            return Ok(format!("{} · {}\n", counted(repos.len() as u64, "repository"), size(bytes)));
+        }
+        Ok(repos
+            .iter()
+            .filter(|repo| !matches!(repo.state, State::Failed(_)))
+            .map(|repo| super::status::line(repo, None))
+            .collect())
+    })?;
+    text += &format!(
+        "indexed {} in {:.1} s\n",
+        counted(report.files as u64, "file"),
+        started.elapsed().as_secs_f64()
+    );
+    output::print(&text)?;
+    Ok(if is_whole { Status::Success } else { Status::Error })
+}

@@ -1,0 +1,103 @@
+use anyhow::Result;
+use jiff::Timestamp;
+use serde_json::{Map, Value, json};
+use symtrail_engine::View;
+use symtrail_index::{FileKind, Origin, Repo, State};
+use symtrail_indexer::{Indexer, Lag};
+use symtrail_tools::text::{counted, harmless, kind_name, left_out, size, state_name};
+
+use super::{Shell, Status};
+use crate::output;
+
+pub(super) fn show(shell: &Shell, as_json: bool) -> Result<Status> {
+    let layout = &shell.service.layout;
+    let text = shell.service.read(&shell.scope()?, |view| {
+        let mut rows = Vec::new();
+        for &repo in view.repos() {
+            rows.push((repo, Indexer::lag(layout, repo), view.index_bytes(repo)?));
+        }
+        let index_bytes: u64 = rows.iter().map(|(.., bytes)| bytes).sum();
+        if as_json {
+            let items: Vec<Value> = rows.iter().map(|(repo, lag, bytes)| item(repo, lag, *bytes)).collect();
+            return Ok(format!("{}\n", json!({"items": items, "index_bytes": index_bytes})));
+        }
+        let lines = rows.iter().map(|(repo, lag, bytes)| line(repo, Some((lag, *bytes))));
+        Ok(lines.chain([total(view, index_bytes)]).collect())
+    })?;
+    output::print(&text)?;
+    Ok(Status::Success)
+}
+
+/// A repository on one line, with its lag and its share of the index if they are given.
+pub(super) fn line(repo: &Repo, details: Option<(&Lag, u64)>) -> String {
+    let is_indexed = !repo.commit.is_empty();
+    let mut parts =
+        vec![if is_indexed { format!("{} @{}", repo.name, repo.short_commit()) } else { repo.name.clone() }];
+    parts.push(match &repo.state {
+        State::Empty(reason) | State::Failed(reason) => format!("{}: {reason}", state_name(&repo.state)),
+        state => state_name(state).to_owned(),
+    });
+    if is_indexed {
+        parts.extend(repo.branch.clone());
+        parts.extend(details.and_then(|(lag, _)| describe(lag)));
+        parts.push(format!(
+            "{}, {}",
+            counted(repo.stats.files(FileKind::Text).into(), "text file"),
+            size(repo.stats.text_bytes)
+        ));
+        parts.extend(details.map(|(_, bytes)| format!("index {}", size(bytes))));
+        let others = left_out(FileKind::ALL.map(|kind| (kind, repo.stats.files(kind).into())));
+        parts.extend((!others.is_empty()).then(|| format!("by path only: {others}")));
+    }
+    format!("{}\n", harmless(&parts.join(" · ")))
+}
+
+fn describe(lag: &Lag) -> Option<String> {
+    match lag {
+        Lag::Current => Some("up to date".to_owned()),
+        Lag::Behind(commit) => Some(format!("behind: HEAD is at {}", &commit[..7])),
+        Lag::CheckedAt(time) => Some(match time.elapsed().unwrap_or_default().as_secs() {
+            seconds @ ..120 => format!("checked {seconds} s ago"),
+            seconds @ ..7200 => format!("checked {} min ago", seconds / 60),
+            seconds => format!("checked {} h ago", seconds / 3600),
+        }),
+        Lag::Unknown => None,
+    }
+}
+
+fn total(view: &View<'_>, index_bytes: u64) -> String {
+    let text_bytes = view.repos().iter().map(|repo| repo.stats.text_bytes).sum();
+    match view.repos().len() {
+        0 => "no repositories; `symtrail add SOURCE` adds one\n".to_owned(),
+        count => format!(
+            "{} · text {} · index {}\n",
+            counted(count as u64, "repository"),
+            size(text_bytes),
+            size(index_bytes)
+        ),
+    }
+}
+
+fn item(repo: &Repo, lag: &Lag, index_bytes: u64) -> Value {
+    let counts =
+        FileKind::ALL.into_iter().filter(|&kind| kind != FileKind::Text && repo.stats.files(kind) > 0);
+    let time = |time: Option<Timestamp>| time.map(|time| time.to_string());
+    json!({
+        "repo": repo.name,
+        "source": match &repo.origin {
+            Origin::Remote(url) => url.clone(),
+            Origin::Repository(path) | Origin::Folder(path) => path.display().to_string(),
+        },
+        "state": state_name(&repo.state),
+        "reason": if let State::Empty(reason) | State::Failed(reason) = &repo.state { Some(reason) } else { None },
+        "branch": repo.branch,
+        "commit": Some(&repo.commit).filter(|commit| !commit.is_empty()),
+        "indexed_at": time(Timestamp::from_second(repo.indexed_at).ok().filter(|_| !repo.commit.is_empty())),
+        "behind": if let Lag::Behind(commit) = lag { Some(commit) } else { None },
+        "checked_at": time(if let Lag::CheckedAt(time) = lag { Timestamp::try_from(*time).ok() } else { None }),
+        "text_files": repo.stats.files(FileKind::Text),
+        "text_bytes": repo.stats.text_bytes,
+        "index_bytes": index_bytes,
+        "left_out": counts.map(|kind| (kind_name(kind).to_owned(), repo.stats.files(kind).into())).collect::<Map<_, _>>(),
+    })
+}

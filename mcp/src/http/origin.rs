@@ -1,0 +1,49 @@
+//! Keeps web pages from using a visitor's browser to reach the server.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::Response;
+
+use super::refusal;
+
+/// The names under which the server answers. An address always does, since it cannot be rebound.
+pub(crate) enum Hosts {
+    /// These, and `localhost`.
+    Named(Vec<String>),
+    /// For a server that is open to a network under names that it was not told.
+    Any,
+}
+
+pub(super) async fn check(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Response {
+    match hosts.objection(request.headers()) {
+        Some(objection) => refusal(StatusCode::FORBIDDEN, objection),
+        None => next.run(request).await,
+    }
+}
+
+impl Hosts {
+    fn objection(&self, headers: &HeaderMap) -> Option<&'static str> {
+        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let host = text(header::HOST).and_then(|host| host.parse::<Authority>().ok());
+        let Some(host) = host.filter(|host| self.allow(host.host())) else {
+            return Some("this Host is not allowed; add it to allowed_hosts in symtrail.toml");
+        };
+        let is_own = |origin: &str| origin.split_once("://").is_some_and(|(_, authority)| host == *authority);
+        (!text(header::ORIGIN).is_none_or(is_own)).then_some("requests from other origins are not allowed")
+    }
+
+    fn allow(&self, host: &str) -> bool {
+        let Self::Named(names) = self else { return true };
+        let is_named = |name: &String| {
+            name.parse::<Authority>().is_ok_and(|name| name.host().eq_ignore_ascii_case(host))
+        };
+        host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
+            || host.eq_ignore_ascii_case("localhost")
+            || names.iter().any(is_named)
+    }
+}

@@ -1,0 +1,25 @@
+//! The `symtrail` program: the command line, the endpoints, and the wiring between the crates.
+
+mod cli;
+mod commands;
+mod config;
+mod handler;
+mod http;
+mod output;
+mod poll;
+mod progress;
+mod service;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    match commands::run(cli::Cli::parse()) {
+        Ok(status) => status.into(),
+        Err(error) => {
+            output::remark(format_args!("error: {error:#}"));
+            commands::Status::Error.into()
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Tools' arguments. Models and shells send numbers as strings and the like, so whatever is
+//! unambiguous is accepted; anything else is an error that names what would be right.
+
+use serde_json::{Map, Value, json};
+use symtrail_engine::{Result, refuse, suggest};
+
+use crate::registry::Tool;
+use crate::text::abridged;
+
+const MAX_TEXT_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Param {
+    pub(crate) name: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) is_required: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Text,
+    Flag,
+    /// The first is the default.
+    Choice(&'static [&'static str]),
+    Number {
+        min: usize,
+        default: Option<usize>,
+    },
+}
+
+pub(crate) const REPO: Param =
+    Param::text("repo", "The repository's name, or a unique end of it. Optional if there is only one.");
+pub(crate) const AFTER: Param = Param::text("after", "The cursor from the previous page, to continue it.");
+
+impl Param {
+    pub(crate) const fn text(name: &'static str, description: &'static str) -> Self {
+        Self { name, description, is_required: false, kind: Kind::Text }
+    }
+
+    pub(crate) const fn flag(name: &'static str, description: &'static str) -> Self {
+        Self { kind: Kind::Flag, ..Self::text(name, description) }
+    }
+
+    pub(crate) const fn choice(
+        name: &'static str,
+        choices: &'static [&'static str],
+        description: &'static str,
+    ) -> Self {
+        Self { kind: Kind::Choice(choices), ..Self::text(name, description) }
+    }
+
+    pub(crate) const fn number(
+        name: &'static str,
+        min: usize,
+        default: Option<usize>,
+        description: &'static str,
+    ) -> Self {
+        Self { kind: Kind::Number { min, default }, ..Self::text(name, description) }
+    }
+
+    pub(crate) const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    pub(crate) fn schema(&self) -> Value {
+        let mut schema = match self.kind {
+            Kind::Text => json!({"type": "string"}),
+            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Choice(choices) => json!({"type": "string", "enum": choices}),
+            Kind::Number { min, .. } => json!({"type": "integer", "minimum": min}),
+        };
+        if let Some(default) = self.default() {
+            schema["default"] = default;
+        }
+        schema["description"] = self.description.into();
+        schema
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        let kind = match self.kind {
+            Kind::Text => "text".to_owned(),
+            Kind::Flag => "true or false".to_owned(),
+            Kind::Choice(choices) => choices.join(", "),
+            Kind::Number { .. } => "number".to_owned(),
+        };
+        match self.default() {
+            Some(default) => format!("{kind}; default {default}"),
+            None if self.is_required => format!("{kind}; required"),
+            None => kind,
+        }
+    }
+
+    fn default(&self) -> Option<Value> {
+        match self.kind {
+            Kind::Text => None,
+            Kind::Flag => Some(false.into()),
+            Kind::Choice(choices) => Some(choices[0].into()),
+            Kind::Number { default, .. } => default.map(Value::from),
+        }
+    }
+
+    fn coerce(&self, value: &Value) -> Result<Value> {
+        let name = self.name;
+        let text = match value {
+            Value::String(text) => text.clone(),
+            Value::Number(_) | Value::Bool(_) => value.to_string(),
+            _ => refuse!("{name} takes one value ({}), and not a list or an object", self.summary()),
+        };
+        let word = text.trim();
+        Ok(match self.kind {
+            Kind::Text if text.len() > MAX_TEXT_BYTES => {
+                refuse!("{name} is longer than the limit of {MAX_TEXT_BYTES} bytes")
+            }
+            Kind::Text => text.into(),
+            Kind::Flag => match word.to_ascii_lowercase().as_str() {
+                "true" | "yes" | "1" => true.into(),
+                "false" | "no" | "0" => false.into(),
+                _ => refuse!("{name} takes true or false, and not {:?}", abridged(word)),
+            },
+            Kind::Choice(choices) => {
+                // `regex` and `tag` are as clear as `regexp` and `tags`.
+                let is_meant = |choice: &str| {
+                    [choice, &choice[..choice.len() - 1]].iter().any(|form| form.eq_ignore_ascii_case(word))
+                };
+                match choices.iter().find(|choice| is_meant(choice)) {
+                    Some(&choice) => choice.into(),
+                    None => refuse!(
+                        "{:?} is not a {name}{}",
+                        abridged(word),
+                        suggest::hint(word, choices.iter().copied())
+                    ),
+                }
+            }
+            Kind::Number { min, .. } => match word.parse::<f64>() {
+                Ok(number) if number.fract() == 0.0 && number >= min as f64 => (number as u32).into(),
+                _ => refuse!("{name} takes a whole number from {min} up, and not {:?}", abridged(word)),
+            },
+        })
+    }
+}
+
+/// Checked arguments, with their defaults.
+pub struct Args(Vec<(&'static str, Value)>);
+
+impl Args {
+    pub fn check(tool: &Tool, given: &Map<String, Value>) -> Result<Self> {
+        let names = || tool.params.iter().map(|param| param.name);
+        if let Some(unknown) = given.keys().find(|key| !names().any(|name| name == *key)) {
+            refuse!(
+                "{} has no argument {:?}{}",
+                tool.name,
+                abridged(unknown),
+                suggest::hint(unknown, names())
+            )
+        }
+        let mut values = Vec::with_capacity(tool.params.len());
+        for param in tool.params {
+            let value = match given.get(param.name).filter(|value| !value.is_null() && **value != "") {
+                Some(value) => Some(param.coerce(value)?),
+                None if param.is_required => {
+                    refuse!("{} needs {}: {}", tool.name, param.name, param.description)
+                }
+                None => param.default(),
+            };
+            values.extend(value.map(|value| (param.name, value)));
+        }
+        Ok(Self(values))
+    }
+
+    pub(crate) fn text(&self, param: &Param) -> Option<&str> {
+        self.get(param)?.as_str()
+    }
+
+    pub(crate) fn number(&self, param: &Param) -> Option<usize> {
+        self.get(param)?.as_u64().map(|number| number as usize)
+    }
+
+    pub(crate) fn flag(&self, param: &Param) -> bool {
+        self.get(param).is_some_and(|value| *value == true)
+    }
+
+    fn get(&self, param: &Param) -> Option<&Value> {
+        self.0.iter().find(|(name, _)| *name == param.name).map(|(_, value)| value)
+    }
+}

@@ -1,0 +1,148 @@
+use std::fmt::Write;
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+use symtrail_engine::{Result, files, refuse};
+use symtrail_index::{File, FileKind};
+
+use crate::args::{AFTER, Args, Param, REPO};
+use crate::cursor::{Cursors, Position};
+use crate::paging::{MAX_ITEM_BYTES, heading};
+use crate::registry::{Context, Reply, Tool};
+use crate::text::{ELLIPSIS, counted, description, harmless, kind_name, place};
+
+/// Room for a line's number and its line feed.
+const LINE_OVERHEAD: usize = 12;
+
+const PATH: Param = Param::text("path", "The file's path, as search or list_files shows it.").required();
+const START_LINE: Param = Param::number("start_line", 0, Some(1), "The first line to read, counted from 1.");
+const END_LINE: Param =
+    Param::number("end_line", 1, None, "The last line to read. The file's last if left out.");
+const LIMIT: Param = Param::number("limit", 1, None, "The most lines to read. As many as fit if left out.");
+
+pub(crate) const TOOL: Tool = Tool {
+    name: "read_file",
+    title: "Read a file",
+    description: "Reads a file, or some of its lines, with line numbers. Ask for just the lines that you need.",
+    params: &[REPO, PATH, START_LINE, END_LINE, LIMIT, AFTER],
+    run,
+};
+
+#[derive(Serialize)]
+struct Excerpt<'a> {
+    repo: &'a str,
+    commit: &'a str,
+    path: &'a str,
+    kind: &'static str,
+    size: u64,
+    total_lines: u32,
+    items: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    next_cursor: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Item {
+    line: u32,
+    text: String,
+    /// For a line too long for one page, the byte at which this part starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<usize>,
+}
+
+fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
+    let repo = context.view.indexed_repo(args.text(&REPO))?;
+    let file = files::find(context.view, repo, args.text(&PATH).unwrap_or_default())?;
+    let has_lines = matches!(file.doc.kind(), FileKind::Text | FileKind::LfsPointer);
+    let total_lines = if has_lines { file.doc.lines } else { 0 };
+    let mut notes =
+        Vec::from_iter(description(&file)?.map(|what| format!("this is not a text file: {what}")));
+    if file.doc.traits.has_replaced_bytes() {
+        notes.push("bytes that are not valid text were replaced with \u{fffd}".to_owned());
+    }
+    let cursors = Cursors { question: &[Some(TOOL.name), Some(&repo.name), Some(file.path)], repos: &[repo] };
+    let mut start = cursors.start(args, &mut notes)?;
+    start.item = start.item.max(args.number(&START_LINE).unwrap_or(1)).max(1);
+    let end = args.number(&END_LINE).unwrap_or(usize::MAX);
+    if end < start.item {
+        refuse!("end_line {end} is before line {}, where reading starts", start.item)
+    }
+    if has_lines && start.item > total_lines.max(1) as usize {
+        refuse!(
+            "{} has {}, so there is no line {}",
+            file.path,
+            counted(total_lines.into(), "line"),
+            start.item
+        )
+    }
+    let (items, next) =
+        if has_lines { read(&file, start, end, args.number(&LIMIT))? } else { (Vec::new(), None) };
+    let excerpt = Excerpt {
+        repo: &repo.name,
+        commit: &repo.commit,
+        path: file.path,
+        kind: kind_name(file.doc.kind()),
+        size: file.doc.size,
+        total_lines,
+        items,
+        next_cursor: next.map(|position| cursors.at(position)),
+        notes,
+    };
+    context.reply(&excerpt, |excerpt| excerpt.text(&place(repo), next))
+}
+
+/// The lines that fit a page, and where the next page starts.
+fn read(
+    file: &File<'_>,
+    start: Position,
+    end: usize,
+    limit: Option<usize>,
+) -> Result<(Vec<Item>, Option<Position>)> {
+    let (mut items, mut room, mut next) = (Vec::new(), MAX_ITEM_BYTES, None);
+    files::read_lines(file, start.item as u32, |line, text| {
+        if line as usize > end {
+            return ControlFlow::Break(());
+        }
+        let from = if items.is_empty() { text.floor_char_boundary(start.within) } else { 0 };
+        let mut to = text.floor_char_boundary(from + MAX_ITEM_BYTES - LINE_OVERHEAD);
+        let cost = |to| harmless(&text[from..to]).len() + LINE_OVERHEAD;
+        if !items.is_empty() && (to < text.len() || cost(to) > room || Some(items.len()) == limit) {
+            next = Some(Position { item: line as usize, within: 0 });
+            return ControlFlow::Break(());
+        }
+        while cost(to) > room {
+            to = text.floor_char_boundary(from.midpoint(to));
+        }
+        room -= cost(to);
+        items.push(Item {
+            line,
+            text: text[from..to].to_owned(),
+            offset: (to - from < text.len()).then_some(from),
+        });
+        next = (to < text.len()).then_some(Position { item: line as usize, within: to });
+        if next.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok((items, next))
+}
+
+impl Excerpt<'_> {
+    fn text(&self, place: &str, next: Option<Position>) -> String {
+        let total = counted(self.total_lines.into(), "line");
+        let summary = match (self.items.first(), self.items.last()) {
+            (Some(first), Some(last)) if self.items.len() < self.total_lines as usize => {
+                format!("{}-{} of {total}", first.line, last.line)
+            }
+            _ => total,
+        };
+        let mut text = heading(&summary, self.next_cursor.as_deref(), &self.notes);
+        _ = writeln!(text, "{place}\n{}", self.path);
+        for item in &self.items {
+            let before = if item.offset.is_some_and(|offset| offset > 0) { ELLIPSIS } else { "" };
+            let after = if next.is_some_and(|next| next.item == item.line as usize) { ELLIPSIS } else { "" };
+            _ = writeln!(text, "{}: {before}{}{after}", item.line, harmless(&item.text));
+        }
+        text
+    }
+}

@@ -1,0 +1,195 @@
+//! Writes matches as text, grep lines or JSON items.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use anstyle::{AnsiColor, Style as Ansi};
+use serde::Serialize;
+use symtrail_engine::{Line, Render, Rest};
+use symtrail_index::{File, FileKind, Repo};
+
+use crate::text::{ELLIPSIS, counted, harmless, window};
+
+/// How much of a long line is shown. Text is for reading, and the others are for programs.
+const TEXT_WIDTH: usize = 200;
+const DATA_WIDTH: usize = 2000;
+
+const REPO: Ansi = AnsiColor::Blue.on_default().bold();
+const PATH: Ansi = AnsiColor::Magenta.on_default();
+const NUMBER: Ansi = AnsiColor::Green.on_default();
+const MATCH: Ansi = AnsiColor::Red.on_default().bold();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    Text,
+    Grep,
+    Json,
+}
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub layout: Layout,
+    pub is_colored: bool,
+    /// Whether grep lines too must be kept from acting on a terminal.
+    pub is_for_terminal: bool,
+}
+
+pub(super) struct Printer {
+    style: Style,
+    pub(super) out: String,
+    /// Where each repository's files start in `out`.
+    pub(super) sections: Vec<(usize, symtrail_index::RepoId)>,
+    pub(super) files: usize,
+}
+
+#[derive(Serialize)]
+struct Item<'a> {
+    repo: &'a str,
+    commit: &'a str,
+    path: &'a str,
+    #[serde(flatten)]
+    line: Option<ItemLine<'a>>,
+}
+
+#[derive(Serialize)]
+struct ItemLine<'a> {
+    line: u32,
+    text: &'a str,
+    /// Byte ranges of the matches in the whole line. A line of context has none.
+    ranges: Vec<[usize; 2]>,
+    /// For a clipped line, the byte at which `text` starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<usize>,
+}
+
+impl Printer {
+    pub(super) fn new(style: Style) -> Self {
+        Self { style, out: String::new(), sections: Vec::new(), files: 0 }
+    }
+
+    /// Only text names a repository on a line of its own.
+    pub(super) fn repo_heading(style: Style, repo: &Repo, out: &mut String) {
+        if style.layout == Layout::Text {
+            paint(out, style, REPO, &repo.name);
+            out.extend([" @", repo.short_commit(), "\n"]);
+        }
+    }
+
+    pub(super) fn rest(&mut self, rest: Rest) {
+        if self.style.layout == Layout::Text && rest != Rest::default() {
+            let more = if rest.is_partial { " or more" } else { "" };
+            _ = writeln!(self.out, "+{}{more}", counted(rest.lines as u64, "line"));
+        }
+    }
+
+    fn start_file(&mut self, repo: &Repo, file: &File<'_>) {
+        self.files += 1;
+        if self.sections.last().is_none_or(|(_, id)| *id != repo.id) {
+            self.sections.push((self.out.len(), repo.id));
+        }
+        if self.style.layout == Layout::Text {
+            paint(&mut self.out, self.style, PATH, file.path);
+            if file.doc.kind() != FileKind::Text {
+                self.out.extend([" (", file.doc.kind().label(), ")"]);
+            }
+            self.out.push('\n');
+        }
+    }
+
+    fn grep_place(&mut self, repo: &Repo, file: &File<'_>) {
+        paint(&mut self.out, self.style, REPO, &repo.name);
+        self.out.push(':');
+        paint(&mut self.out, self.style, PATH, file.path);
+    }
+
+    fn number(&mut self, number: u32) {
+        paint(&mut self.out, self.style, NUMBER, itoa::Buffer::new().format(number));
+    }
+
+    fn excerpt(&mut self, line: &Line<'_>, shown: Range<usize>, whole: Range<usize>) {
+        let is_raw = self.style.layout == Layout::Grep && !self.style.is_for_terminal;
+        let part =
+            |range: Range<usize>| if is_raw { line.text[range].into() } else { harmless(&line.text[range]) };
+        if shown.start > whole.start {
+            self.out.push_str(ELLIPSIS);
+        }
+        let mut at = shown.start;
+        for matched in line.matches.iter().filter(|_| self.style.is_colored) {
+            let (start, end) = (matched.start.clamp(at, shown.end), matched.end.clamp(at, shown.end));
+            self.out.push_str(&part(at..start));
+            paint(&mut self.out, self.style, MATCH, &part(start..end));
+            at = end;
+        }
+        self.out.push_str(&part(at..shown.end));
+        if shown.end < whole.end {
+            self.out.push_str(ELLIPSIS);
+        }
+        self.out.push('\n');
+    }
+
+    /// Every item starts with a comma, and whoever joins them drops the first.
+    fn item(&mut self, repo: &Repo, file: &File<'_>, line: Option<ItemLine<'_>>) {
+        let item = Item { repo: &repo.name, commit: &repo.commit, path: file.path, line };
+        self.out.extend([",", &serde_json::to_string(&item).expect("items are plain data")]);
+    }
+}
+
+impl Render for Printer {
+    fn line(&mut self, repo: &Repo, file: &File<'_>, line: Line<'_>, is_first: bool) {
+        if is_first {
+            self.start_file(repo, file);
+        }
+        let focus = line.matches.first().cloned().unwrap_or(0..0);
+        let mark = if line.matches.is_empty() { '-' } else { ':' };
+        match self.style.layout {
+            Layout::Text => {
+                // Indentation costs tokens and says little on a line alone.
+                let indent = line.text.len() - line.text.trim_start().len();
+                let indent = if line.matches.is_empty() { indent } else { indent.min(focus.start) };
+                let focus = focus.start.saturating_sub(indent)..focus.end.saturating_sub(indent);
+                let shown = window(&line.text[indent..], &focus, TEXT_WIDTH);
+                self.number(line.number);
+                self.out.extend([mark, ' ']);
+                self.excerpt(&line, shown.start + indent..shown.end + indent, indent..line.text.len());
+            }
+            Layout::Grep => {
+                self.grep_place(repo, file);
+                self.out.push(mark);
+                self.number(line.number);
+                self.out.push(mark);
+                self.excerpt(&line, window(line.text, &focus, DATA_WIDTH), 0..line.text.len());
+            }
+            Layout::Json => {
+                let shown = window(line.text, &focus, DATA_WIDTH);
+                let ranges = line.matches.iter().map(|matched| [matched.start, matched.end]).collect();
+                let offset = (shown.len() < line.text.len()).then_some(shown.start);
+                self.item(
+                    repo,
+                    file,
+                    Some(ItemLine { line: line.number, text: &line.text[shown], ranges, offset }),
+                );
+            }
+        }
+    }
+
+    fn path(&mut self, repo: &Repo, file: &File<'_>) {
+        self.start_file(repo, file);
+        match self.style.layout {
+            Layout::Text => {}
+            Layout::Grep => {
+                self.grep_place(repo, file);
+                self.out.push('\n');
+            }
+            Layout::Json => self.item(repo, file, None),
+        }
+    }
+}
+
+#[inline]
+fn paint(out: &mut String, style: Style, color: Ansi, text: &str) {
+    if style.is_colored {
+        _ = write!(out, "{color}{text}{color:#}");
+    } else {
+        out.push_str(text);
+    }
+}
