@@ -19,22 +19,31 @@ pub(crate) enum Lock {
     Source(RepoId),
 }
 
+pub(crate) struct Held(pub(crate) File);
+
+impl Drop for Held {
+    /// Closing would not release the lock while a child process that is being started shares the file.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
+
 impl Lock {
-    pub(crate) fn exclusive(self, layout: &Layout) -> Result<File> {
+    pub(crate) fn exclusive(self, layout: &Layout) -> Result<Held> {
         let file = self.open(layout)?;
         file.lock().during("lock", &self.path(layout))?;
-        Ok(file)
+        Ok(Held(file))
     }
 
-    pub(crate) fn shared(self, layout: &Layout) -> Result<File> {
+    pub(crate) fn shared(self, layout: &Layout) -> Result<Held> {
         let file = self.open(layout)?;
         file.lock_shared().during("lock", &self.path(layout))?;
-        Ok(file)
+        Ok(Held(file))
     }
 
-    pub(crate) fn exclusive_if_free(self, layout: &Layout) -> Result<Option<File>> {
+    pub(crate) fn exclusive_if_free(self, layout: &Layout) -> Result<Option<Held>> {
         let file = self.open(layout)?;
-        Ok(file.try_lock().is_ok().then_some(file))
+        Ok(file.try_lock().is_ok().then(|| Held(file)))
     }
 
     pub(crate) fn path(self, layout: &Layout) -> PathBuf {

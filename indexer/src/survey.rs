@@ -74,7 +74,7 @@ impl Survey<'_> {
         let (lock, layout) = (Lock::Source(repo.id), self.snapshot.layout());
         let held = lock.exclusive(layout)?;
         let update = survey()?;
-        held.set_modified(SystemTime::now()).during("touch", &lock.path(layout))?;
+        held.0.set_modified(SystemTime::now()).during("touch", &lock.path(layout))?;
         Ok(update)
     }
 

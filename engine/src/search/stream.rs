@@ -35,6 +35,7 @@ impl<'a> Search<'a> {
         mut emit: impl FnMut(R) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let render = |chunk: &Chunk<'a>| {
+            budget.check()?;
             let (mut checker, mut renderer) = (self.checker(budget), start());
             chunk.iter().try_for_each(|&(repo, file)| checker.render(repo, file, &mut renderer))?;
             Result::Ok(renderer)

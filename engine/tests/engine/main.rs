@@ -1,0 +1,4 @@
+mod oracle;
+mod ranking;
+mod scan;
+mod work;

@@ -1,0 +1,8 @@
+//! What the tests and benchmarks share: repositories to index, and a data directory to ask.
+
+mod data;
+pub mod generate;
+mod tree;
+
+pub use data::{Data, Match, all_matches};
+pub use tree::{GIT_ENVIRONMENT, Tree};
