@@ -57,7 +57,10 @@ fn by_name(name: &str, sample: &str) -> Option<&'static str> {
         candidates = linguist::detect_language_by_extension(name).ok()?;
     }
     if candidates.len() > 1 {
-        let decided = linguist::disambiguate(name, sample).ok()?.first().map(|language| language.name);
+        // Comments and constants are most of a header's start, and say nothing of its language.
+        let is_telling = |line: &&str| !line.starts_with(" *") && !line.starts_with("#define");
+        let sample: String = sample.split_inclusive('\n').filter(is_telling).collect();
+        let decided = linguist::disambiguate(name, &sample).ok()?.first().map(|language| language.name);
         if let Some(language) = decided.or_else(|| first_rule(name)) {
             return Some(language);
         }

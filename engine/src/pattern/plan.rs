@@ -12,6 +12,8 @@ const MAX_FORMS: usize = 16;
 /// More copies than this add no new trigram.
 const MAX_COPIES: u32 = 3;
 const EDGE: usize = 2;
+/// A larger class rules out too little to be worth more forms.
+const NARROW_CLASS: u32 = 16;
 
 /// `None` is a break. The two sides of a break may overlap in the text.
 type Form = Vec<Option<SymbolSet>>;
@@ -29,9 +31,11 @@ pub(super) fn of(hir: &Hir) -> Plan {
 impl Shape {
     fn of(hir: &Hir) -> Self {
         match hir.kind() {
-            HirKind::Literal(literal) => Self::row(
-                String::from_utf8_lossy(&literal.0).chars().map(|character| Some(SymbolSet::of(character))),
-            ),
+            HirKind::Literal(literal) => {
+                let text = String::from_utf8_lossy(&literal.0);
+                Self::row(text.chars().map(|character| Some(SymbolSet::of(character))))
+                    .requiring(Plan::capitals(&literal.0))
+            }
             HirKind::Class(class) => Self::row([Some(symbols(class))]),
             HirKind::Look(Look::Start | Look::StartLF | Look::EndLF) => {
                 Self::row([Some(SymbolSet::LINE_FEED)])
@@ -48,6 +52,11 @@ impl Shape {
         Self { required: Vec::new(), forms: vec![sets.into_iter().collect()] }
     }
 
+    fn requiring(mut self, plan: Plan) -> Self {
+        self.required.extend(Some(plan).filter(|plan| *plan != Plan::Anything));
+        self
+    }
+
     fn repeated(&Repetition { min, max, ref sub, .. }: &Repetition) -> Self {
         let once = Self::of(sub).bounded();
         let copies = |count| (0..count).fold(Self::row([]), |shape, _| shape.then(once.clone()));
@@ -55,14 +64,19 @@ impl Shape {
             Some(max) if max <= MAX_COPIES => Self::either((min..=max).map(copies).collect()),
             // It starts with so many copies, and it ends with as many.
             _ => {
-                let ends = copies(min.clamp(1, MAX_COPIES));
-                let some = ends.clone().then(Self::row([None])).then(ends);
+                let at_least = |count| copies(count).then(Self::row([None])).then(copies(count));
+                let is_narrow =
+                    matches!(sub.kind(), HirKind::Class(class) if symbols(class).count() <= NARROW_CLASS);
+                let some = match min {
+                    // Then `\.\d+\.` needs `.1.` or `.12`, and not just any decimal number.
+                    1 if is_narrow => Self::either(vec![copies(1), at_least(2)]),
+                    _ => at_least(min.clamp(1, MAX_COPIES)),
+                };
                 if min == 0 { Self::either(vec![Self::row([]), some]) } else { some }
             }
         };
         if let HirKind::Class(class) = sub.kind() {
-            shape.required.push(Plan::run(symbols(class), min));
-            shape.required.retain(|plan| *plan != Plan::Anything);
+            shape = shape.requiring(Plan::run(symbols(class), min));
         }
         shape.bounded()
     }
@@ -150,6 +164,7 @@ mod tests {
     fn plans() {
         for (regex, plan) in [
             ("Kmalloc", "all kma llo loc mal"),
+            ("(?-i)Mode", "capital mod ode"),
             ("ab", "ab<127>"),
             ("^a$", r"\na\n"),
             ("abc|xyz", "(abc | xyz)"),

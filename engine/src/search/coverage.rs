@@ -16,10 +16,11 @@ pub struct Coverage<'a> {
 
 impl<'a> Search<'a> {
     pub fn coverage(&self) -> Coverage<'a> {
-        let mut coverage =
-            Coverage { files: FileKind::ALL.map(|kind| (kind, 0)).into(), ..Coverage::default() };
+        let (mut coverage, mut files) = (Coverage::default(), FileKind::ALL.map(|kind| (kind, 0)));
         for &repo in &self.repos {
-            coverage.files.iter_mut().for_each(|(kind, count)| *count += u64::from(repo.stats.files(*kind)));
+            FileKind::ALL
+                .iter()
+                .for_each(|&kind| files[kind as usize].1 += u64::from(repo.stats.files(kind)));
             match repo.state {
                 State::Pending => coverage.indexing.push(repo),
                 State::Failed(_) if repo.commit.is_empty() => coverage.missing.push(repo),
@@ -27,7 +28,7 @@ impl<'a> Search<'a> {
                 State::Ready | State::Empty(_) => {}
             }
         }
-        coverage.files.retain(|(_, count)| *count > 0);
+        coverage.files = files.into_iter().filter(|(_, count)| *count > 0).collect();
         coverage
     }
 }

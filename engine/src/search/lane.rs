@@ -29,7 +29,15 @@ impl<'s, 'a> Lanes<'s, 'a> {
     }
 
     pub(super) fn open_next(&mut self) -> Result<Option<Lane<'a>>> {
+        let mut last_gap = None;
         while let Some(&repo) = self.unopened.next() {
+            let is_in_last_gap = |slice: &Slice| {
+                matches!(last_gap, Some((segment, Range { start, end }))
+                    if segment == slice.segment && start <= slice.docs.start && slice.docs.end <= end)
+            };
+            if repo.slices.iter().all(is_in_last_gap) {
+                continue;
+            }
             let mut heads = Vec::new();
             for slice in &repo.slices {
                 heads.extend(self.first_from(slice, slice.docs.start)?.map(|file| (slice, file)));
@@ -37,6 +45,7 @@ impl<'s, 'a> Lanes<'s, 'a> {
             if !heads.is_empty() {
                 return Ok(Some(Lane { repo, heads }));
             }
+            last_gap = repo.slices.first().map(|slice| (slice.segment, self.gaps[&slice.segment].clone()));
         }
         Ok(None)
     }

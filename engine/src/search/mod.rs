@@ -13,6 +13,7 @@ mod verify;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use candidates::Candidates;
@@ -69,9 +70,12 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let mut candidates = BTreeMap::new();
+        let (mut candidates, mut last) = (BTreeMap::new(), None);
         for slice in repos.iter().flat_map(|repo| &repo.slices) {
-            if let std::collections::btree_map::Entry::Vacant(slot) = candidates.entry(slice.segment) {
+            // Neighbours mostly share their segment.
+            if last.replace(slice.segment) != Some(slice.segment)
+                && let Entry::Vacant(slot) = candidates.entry(slice.segment)
+            {
                 slot.insert(Candidates::new(snapshot.segment(slice.segment)?, query));
             }
         }

@@ -14,7 +14,7 @@ use crate::Budget;
 use crate::error::Result;
 
 /// About half a millisecond of work, against which waking other threads is cheap.
-const SEQUENTIAL_BLOCKS: u64 = 256;
+const SEQUENTIAL_BLOCKS: u64 = 160;
 const WAVE_FILES: std::ops::RangeInclusive<usize> = 32..=4096;
 
 pub(super) struct Walk<'s, 'a> {

@@ -21,6 +21,8 @@ fn searches_read_few_blocks() {
         (r"/rare\w+ame\(/", 1, 1),
         ("/rare_name|missing_name/", 1, 1),
         ("qz", 1, 1),
+        ("Common case:yes", 0, 0),
+        ("STEP case:yes", 0, 0),
         (r"/[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+/", 1, 1),
         ("/[0-9a-f]{40}/", 1, 1),
         ("common_name rare_name", 1, 2),

@@ -12,6 +12,9 @@ use crate::error::Result;
 use crate::id_set::{IdSet, set_bits};
 use crate::pages::{Array, PageWriter, Pages};
 
+/// Postings are written as they are merged, so that they are never all in memory beside the runs.
+const MERGED_AT_ONCE: usize = 8;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct GramSections {
@@ -85,17 +88,36 @@ impl GramIndex<'_> {
             Ok(true)
         })
     }
+
+    /// Keeps those of `ids`, which ascend, that have `gram`. It must stand for just one trigram.
+    pub(super) fn probe(&self, gram: &Gram, ids: &mut Vec<u32>) -> Result<()> {
+        let (postings, mut asked) = (self.sections.postings, std::mem::take(ids));
+        self.lists(gram, |list| {
+            if postings::is_dense(list.count, self.universe) {
+                for &id in &asked {
+                    let byte = self.pages.get(postings, list.start + id / 8)?;
+                    ids.extend((byte >> (id % 8) & 1 == 1).then_some(id));
+                }
+            } else {
+                postings::retain(self.pages.slice(postings, list.start..list.end)?, list.count, &mut asked);
+                std::mem::swap(ids, &mut asked);
+            }
+            Ok(false)
+        })
+    }
 }
 
 impl GramSections {
     /// Merges `runs`, which are in the order of their ids, and writes them.
     pub(crate) fn write(out: &mut PageWriter, runs: &[Run], universe: u32) -> Result<Self> {
-        let merged: Vec<Merged> =
-            (0..SYMBOLS).into_par_iter().with_max_len(1).map(|first| merge(runs, first, universe)).collect();
+        let merged = (0..SYMBOLS).step_by(MERGED_AT_ONCE).flat_map(|start| {
+            let firsts = (start..start + MERGED_AT_ONCE).into_par_iter().with_max_len(1);
+            firsts.map(|first| merge(runs, first, universe)).collect::<Vec<_>>()
+        });
         let (mut root, mut firsts, mut pairs, mut lists) =
             (Node::default(), Vec::new(), Vec::new(), Vec::new());
         let mut postings = out.begin()?;
-        for (symbol, merged) in merged.iter().enumerate().filter(|(_, merged)| !merged.lists.is_empty()) {
+        for (symbol, merged) in merged.enumerate().filter(|(_, merged)| !merged.lists.is_empty()) {
             root.add(symbol);
             let mut first = Node::leading_to(&pairs);
             for group in merged.lists.chunk_by(|(left, _), (right, _)| left / SYMBOLS == right / SYMBOLS) {

@@ -1,7 +1,7 @@
 //! Runs a plan against postings: rarest grams first, and only while reading one more is cheaper
 //! than matching the candidates that it might remove. Skipping a gram only ever adds candidates.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use super::dictionary::GramIndex;
 use super::plan::{Gram, Plan};
@@ -13,6 +13,8 @@ use crate::id_set::IdSet;
 const LIST_COST: u64 = 60;
 /// A gram that stands for more trigrams than this is not looked up until it is needed.
 const NARROW: u32 = 16;
+/// This few candidates are looked up one by one, which is quicker than a pass over their bitmap.
+const FEW: u32 = 200;
 
 struct Evaluation<'a> {
     index: &'a GramIndex<'a>,
@@ -48,14 +50,7 @@ impl Evaluation<'_> {
                     ordered.push((estimate, part));
                 }
                 ordered.sort_unstable_by_key(|(estimate, _)| *estimate);
-                let mut count = count;
-                for (_, part) in ordered {
-                    self.narrow(part, set, count)?;
-                    count = set.count();
-                    if count == 0 {
-                        break;
-                    }
-                }
+                self.narrow_in_turn(ordered.into_iter().map(|(_, part)| part).collect(), set, count)?;
             }
             Plan::Any(parts) => {
                 let mut union = IdSet::empty(self.index.universe);
@@ -65,6 +60,27 @@ impl Evaluation<'_> {
                     union.unite(&arm);
                 }
                 *set = union;
+            }
+        }
+        Ok(())
+    }
+
+    fn narrow_in_turn(&mut self, mut parts: VecDeque<&Plan>, set: &mut IdSet, mut count: u32) -> Result<()> {
+        let single = |plan: &&Plan| matches!(plan, Plan::Gram(gram) if gram.width() == 1);
+        while count > 0
+            && let Some(part) = parts.pop_front()
+        {
+            self.narrow(part, set, count)?;
+            count = set.count();
+            if (1..=FEW).contains(&count) && parts.front().is_some_and(single) {
+                let mut ids: Vec<u32> = set.iter().collect();
+                while !ids.is_empty()
+                    && let Some(Plan::Gram(gram)) = parts.pop_front_if(|part| single(part))
+                {
+                    self.index.probe(gram, &mut ids)?;
+                }
+                (*set, count) = (IdSet::empty(self.index.universe), ids.len() as u32);
+                ids.into_iter().for_each(|id| set.insert(id));
             }
         }
         Ok(())

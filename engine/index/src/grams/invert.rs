@@ -5,7 +5,10 @@
 
 use std::ops::Range;
 
-use super::alphabet::{ASCII_SYMBOLS, LINE_FEED, RUN_CLASSES, RUN_POWERS, SYMBOLS, symbol};
+use memmap2::MmapMut;
+
+use super::alphabet::{ASCII_SYMBOLS, LINE_FEED, RUN_CLASSES, RUN_POWERS, SYMBOLS, capital_mark, symbol};
+use crate::id_set::set_bits;
 
 const KEYS: usize = SYMBOLS * SYMBOLS * SYMBOLS;
 /// The number of grams that share a first symbol.
@@ -47,7 +50,8 @@ impl Run {
 
 /// Working memory for inversion. It is costly to make, so each thread should reuse one.
 pub struct Inverter {
-    table: Box<[u64; KEYS]>,
+    /// A word for each of the `KEYS` grams.
+    table: MmapMut,
     touched: Vec<u32>,
     base: u32,
     runs: Vec<Run>,
@@ -55,7 +59,11 @@ pub struct Inverter {
 
 impl Default for Inverter {
     fn default() -> Self {
-        Self { table: bytemuck::zeroed_box(), touched: Vec::new(), base: 0, runs: Vec::new() }
+        let table = MmapMut::map_anon(size_of::<[u64; KEYS]>()).expect("out of memory");
+        // Each character goes to another page of the table, and the processor remembers only so many.
+        #[cfg(target_os = "linux")]
+        let _ = table.advise(memmap2::Advice::HugePage);
+        Self { table, touched: Vec::new(), base: 0, runs: Vec::new() }
     }
 }
 
@@ -72,6 +80,7 @@ impl Inverter {
         } else {
             self.add_symbols(bit, lines.chars().map(symbol));
         }
+        self.add_capitals(bit, lines.as_bytes());
     }
 
     /// Returns what was added, and starts again from id 0.
@@ -83,13 +92,7 @@ impl Inverter {
 
     #[inline]
     fn add_symbols(&mut self, bit: u64, symbols: impl Iterator<Item = u8>) {
-        let (table, touched) = (&mut *self.table, &mut self.touched);
-        let mut record = |key: usize| {
-            if table[key] == 0 {
-                touched.push(key as u32);
-            }
-            table[key] |= bit;
-        };
+        let mut record = self.recorder(bit);
         let mut key = usize::from(LINE_FEED) * (SYMBOLS + 1);
         let (mut run_lengths, mut lengths_seen) = (0, 0);
         for symbol in symbols.map(|symbol| usize::from(symbol) % SYMBOLS) {
@@ -106,12 +109,36 @@ impl Inverter {
         }
     }
 
+    fn add_capitals(&mut self, bit: u64, text: &[u8]) {
+        let mut record = self.recorder(bit);
+        for (start, chunk) in (0..).step_by(64).zip(text.chunks(64)) {
+            // A test of each byte would be a branch that cannot be predicted.
+            let capitals =
+                chunk.iter().enumerate().map(|(at, byte)| u64::from(byte.is_ascii_uppercase()) << at);
+            set_bits(capitals.fold(0, |all, one| all | one))
+                .filter_map(|at| capital_mark(&text[start + at as usize..]))
+                .for_each(&mut record);
+        }
+    }
+
+    #[inline]
+    fn recorder(&mut self, bit: u64) -> impl FnMut(usize) {
+        let (table, touched) = (words(&mut self.table), &mut self.touched);
+        move |key| {
+            if table[key] == 0 {
+                touched.push(key as u32);
+            }
+            table[key] |= bit;
+        }
+    }
+
     fn close_run(&mut self) {
+        let table = words(&mut self.table);
         // Dropping the grams that span two lines here keeps a branch out of the inner loop.
         self.touched.retain(|&key| {
             let spans_lines = key as usize / SYMBOLS % SYMBOLS == usize::from(LINE_FEED);
             if spans_lines {
-                self.table[key as usize] = 0;
+                table[key as usize] = 0;
             }
             !spans_lines
         });
@@ -130,9 +157,13 @@ impl Inverter {
         for key in self.touched.drain(..).map(|key| key as usize) {
             let slot = &mut starts[key / TAILS];
             run.tails[*slot as usize] = (key % TAILS) as u16;
-            run.masks[*slot as usize] = std::mem::take(&mut self.table[key]);
+            run.masks[*slot as usize] = std::mem::take(&mut table[key]);
             *slot += 1;
         }
         self.runs.push(run);
     }
+}
+
+fn words(table: &mut MmapMut) -> &mut [u64; KEYS] {
+    bytemuck::from_bytes_mut(table)
 }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::alphabet::{RUN, RUN_CLASSES, RUN_POWERS, SymbolSet};
+use super::alphabet::{FIRST_CAPITAL_MARK, MARK, RUN_CLASSES, RUN_POWERS, SYMBOLS, SymbolSet, capital_mark};
 
 /// Any trigram that has one of the given symbols at each position.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,11 +37,19 @@ impl Plan {
     pub fn run(set: SymbolSet, length: u32) -> Self {
         let power = length.max(1).ilog2().min(*RUN_POWERS.end());
         match RUN_CLASSES.iter().position(|class| class.includes(set)) {
-            Some(class) if RUN_POWERS.contains(&power) => {
-                Self::Gram(Gram([RUN, class as u8, power as u8].map(|symbol| SymbolSet::listing(&[symbol]))))
-            }
+            Some(class) if RUN_POWERS.contains(&power) => Self::mark(class * SYMBOLS + power as usize),
             _ => Self::Anything,
         }
+    }
+
+    /// The plan for the capitals of `text`, which has to match in its own case.
+    pub fn capitals(text: &[u8]) -> Self {
+        Self::all((0..text.len()).filter_map(|at| capital_mark(&text[at..])).map(Self::mark))
+    }
+
+    fn mark(tail: usize) -> Self {
+        let symbols = [MARK, (tail / SYMBOLS) as u8, (tail % SYMBOLS) as u8];
+        Self::Gram(Gram(symbols.map(|symbol| SymbolSet::listing(&[symbol]))))
     }
 
     pub fn all(plans: impl IntoIterator<Item = Self>) -> Self {
@@ -99,7 +107,10 @@ impl fmt::Debug for Plan {
         match self {
             Self::Anything => formatter.write_str("scan"),
             Self::Gram(Gram([first, class, power])) if !SymbolSet::ANY.includes(*first) => {
-                write!(formatter, "run{}x{}", class.0.ilog2(), 1 << power.0.ilog2())
+                match class.0.ilog2() as usize {
+                    class if class * SYMBOLS >= FIRST_CAPITAL_MARK => formatter.write_str("capital"),
+                    class => write!(formatter, "run{class}x{}", 1 << power.0.ilog2()),
+                }
             }
             Self::Gram(Gram([first, second, third])) => write!(formatter, "{first:?}{second:?}{third:?}"),
             Self::All(parts) => formatter.write_str(&list(parts, " ")),

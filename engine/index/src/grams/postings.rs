@@ -3,6 +3,8 @@
 //! A dense list is a plain bitmap. Any other is packs of 128 ids, each `last id: u32 | bits: u8 |
 //! bit-packed gaps`, and then the remaining gaps as varints. The last id lets a reader skip a pack.
 
+use std::ops::Range;
+
 use bitpacking::{BitPacker, BitPacker4x};
 
 use crate::id_set::IdSet;
@@ -47,31 +49,60 @@ pub(super) fn encode(ids: &[u32], universe: u32, out: &mut Vec<u8>) {
 }
 
 /// Adds the list's ids to `found`. It may leave out those that are not in `wanted`.
-pub(super) fn decode(mut bytes: &[u8], count: u32, universe: u32, wanted: Option<&IdSet>, found: &mut IdSet) {
+pub(super) fn decode(bytes: &[u8], count: u32, universe: u32, wanted: Option<&IdSet>, found: &mut IdSet) {
     if is_dense(count, universe) {
         return found.unite_bytes(bytes);
     }
+    let is_wanted =
+        |ids: Range<u32>| wanted.is_none_or(|wanted| wanted.first_in(ids.start, ids.end).is_some());
+    unpack(bytes, count, is_wanted, |ids| ids.iter().for_each(|&id| found.insert(id)));
+}
+
+/// Keeps those of `ids`, which ascend, that are in a list that is not dense.
+pub(super) fn retain(bytes: &[u8], count: u32, ids: &mut Vec<u32>) {
+    let within = |range: Range<u32>| {
+        ids[ids.partition_point(|&id| id < range.start)..].iter().take_while(move |&&id| id < range.end)
+    };
+    let mut kept = Vec::with_capacity(ids.len());
+    unpack(
+        bytes,
+        count,
+        |range| within(range).next().is_some(),
+        |pack| {
+            if let (Some(&first), Some(&last)) = (pack.first(), pack.last()) {
+                kept.extend(within(first..last + 1).filter(|id| pack.binary_search(id).is_ok()));
+            }
+        },
+    );
+    *ids = kept;
+}
+
+/// Passes `visit` the packs whose range of ids is wanted, and then the rest.
+fn unpack(
+    mut bytes: &[u8],
+    count: u32,
+    is_wanted: impl Fn(Range<u32>) -> bool,
+    mut visit: impl FnMut(&[u32]),
+) {
     let packer = BitPacker4x::new();
     let mut previous = None;
     let mut pack = [0; PACK];
     for _ in 0..count as usize / PACK {
         let (last, bits) = (bytemuck::pod_read_unaligned::<u32>(&bytes[..4]), bytes[4]);
         let (packed, rest) = bytes[5..].split_at(BitPacker4x::compressed_block_size(bits));
-        if wanted.is_none_or(|wanted| wanted.first_in(previous.unwrap_or(0), last + 1).is_some()) {
+        if is_wanted(previous.unwrap_or(0)..last + 1) {
             packer.decompress_strictly_sorted(previous, packed, &mut pack, bits);
-            pack.iter().for_each(|&id| found.insert(id));
+            visit(&pack);
         }
         (previous, bytes) = (Some(last), rest);
     }
-    let (mut id, mut shift) = (previous.unwrap_or(0), 0);
+    let (mut id, mut shift, mut len) = (previous.unwrap_or(0), 0, 0);
     for &byte in bytes {
         id += u32::from(byte & 0x7f) << shift;
-        shift += 7;
-        if byte < 0x80 {
-            found.insert(id);
-            shift = 0;
-        }
+        pack[len] = id;
+        (shift, len) = if byte < 0x80 { (0, len + 1) } else { (shift + 7, len) };
     }
+    visit(&pack[..len]);
 }
 
 #[cfg(test)]
@@ -97,6 +128,12 @@ mod tests {
             skipping.intersect(&wanted);
             found.intersect(&wanted);
             assert_eq!(skipping, found);
+
+            if !is_dense(ids.len() as u32, universe) {
+                let mut few: Vec<u32> = wanted.iter().collect();
+                retain(&bytes, ids.len() as u32, &mut few);
+                assert_eq!(few, found.iter().collect::<Vec<_>>());
+            }
         }
     }
 }
