@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{io, iter, thread};
 
 use anyhow::{Context, Result, ensure};
 use ureq::Agent;
@@ -21,6 +21,8 @@ const LOAD_TIME: Duration = Duration::from_secs(10);
 const COMPARED_QUERIES: usize = 1000;
 /// Zoekt takes seconds for a scan, so its better configuration is chosen on this many of them.
 const TRIAL_SCANS: usize = 4;
+
+type Ask<'a> = Box<dyn Fn(&Query) -> Result<()> + 'a>;
 
 struct Bench<'a> {
     options: &'a Options,
@@ -82,9 +84,8 @@ impl Bench<'_> {
     fn top(&self, classes: &[(Class, &str)], together: &str, trials: usize) -> Result<()> {
         let (mut ours, mut theirs) = (Vec::new(), Vec::new());
         for &(class, name) in classes {
-            let queries = self.queries(class);
-            let time = self.mean_ms(&queries, |query| self.served.top(&self.client, query))?;
-            let peer = self.best_zoekt(&queries, trials, zoekt::top)?;
+            let ask = Box::new(|query: &Query| self.served.top(&self.client, query));
+            let (time, peer) = self.race(&self.queries(class), trials, ask, self.zoekts(zoekt::top))?;
             print_row(&format!("Top 30: {name}"), "ms", time, peer.map(|time| ("Zoekt", time)));
             ours.push(time);
             theirs.extend(peer);
@@ -95,30 +96,16 @@ impl Bench<'_> {
     }
 
     fn all(&self) -> Result<()> {
-        let ours = |queries: &[Query]| {
-            self.mean_ms(queries, |query| process::search(&mut self.symtrail.all(query), &mut io::sink()))
-        };
-        let queries = self.queries(Class::CommonName);
-        let peer = self.best_zoekt(&queries, queries.len(), zoekt::all)?;
-        print_row(
-            "Every match: common name",
-            "ms",
-            ours(&queries)?,
-            peer.map(|time| ("Zoekt's server", time)),
-        );
-        for (class, name) in SCANS {
-            let queries = self.queries(class);
-            print_row(&format!("Every match: {name}"), "ms", ours(&queries)?, self.ripgrep_ms(&queries)?);
-        }
-        Ok(())
+        let (queries, ours) = (self.queries(Class::CommonName), |query: &Query| self.symtrail.all(query));
+        let (time, peer) = self.race(&queries, queries.len(), running(ours), self.zoekts(zoekt::all))?;
+        print_row("Every match: common name", "ms", time, peer.map(|time| ("Zoekt's server", time)));
+        SCANS
+            .iter()
+            .try_for_each(|&(class, name)| self.beside_ripgrep(&format!("Every match: {name}"), class, ours))
     }
 
     fn process(&self) -> Result<()> {
-        let queries = self.queries(Class::RareName);
-        let ours =
-            self.mean_ms(&queries, |query| process::search(&mut self.symtrail.top(query), &mut io::sink()))?;
-        print_row("One process: rare name", "ms", ours, self.ripgrep_ms(&queries)?);
-        Ok(())
+        self.beside_ripgrep("One process: rare name", Class::RareName, |query| self.symtrail.top(query))
     }
 
     fn throughput(&self) -> Result<()> {
@@ -183,43 +170,40 @@ impl Bench<'_> {
         self.sampler.draw(class, self.options.queries, self.options.seed)
     }
 
-    /// A query that takes long has read the same pages as the one before, so it needs no warm-up.
-    fn mean_ms<T>(&self, queries: &[Query], ask: impl Fn(&Query) -> Result<T>) -> Result<f64> {
-        let mut times: Vec<f64> = Vec::new();
-        for query in queries {
-            let time =
-                median_ms(self.options.runs, times.last().is_none_or(|&last| last < 200.0), || ask(query))?;
-            if self.options.verbose {
-                eprintln!("{time:9.3} ms  {}", query.symtrail);
-            }
-            times.push(time);
-        }
-        Ok(geometric_mean(&times))
-    }
-
-    /// The time of the configuration that is better on the first `trials` queries.
-    fn best_zoekt(
+    /// Our mean time and that of the best of `peers`, which is chosen on the first `trials` queries.
+    /// The programs take turns query by query, so that a busy moment of the machine slows them all.
+    fn race(
         &self,
         queries: &[Query],
         trials: usize,
-        ask: fn(&Server, &Agent, &Query) -> Result<Vec<u8>>,
-    ) -> Result<Option<f64>> {
-        let (tried, rest) = queries.split_at(trials.min(queries.len()));
-        let time = |server, queries| self.mean_ms(queries, |query| ask(server, &self.client, query));
-        let times = self
-            .zoekts
-            .iter()
-            .map(|server| Ok((time(server, tried)?, server)))
-            .collect::<Result<Vec<_>>>()?;
-        let Some((first, server)) = times.into_iter().min_by(|left, right| left.0.total_cmp(&right.0)) else {
-            return Ok(None);
-        };
-        let share = tried.len() as f64 / queries.len() as f64;
-        Ok(Some(if rest.is_empty() {
-            first
-        } else {
-            first.powf(share) * time(server, rest)?.powf(1.0 - share)
-        }))
+        ours: Ask<'_>,
+        peers: Vec<Ask<'_>>,
+    ) -> Result<(f64, Option<f64>)> {
+        let mut runners: Vec<_> = iter::once(ours).chain(peers).map(|ask| (ask, Vec::new())).collect();
+        for (index, query) in queries.iter().enumerate() {
+            for (ask, times) in &mut runners {
+                // A query that takes long has read the same pages as the one before.
+                let needs_warm_up = times.last().is_none_or(|&last| last < 200.0);
+                times.push(median_ms(self.options.runs, needs_warm_up, || ask(query))?);
+            }
+            if self.options.verbose {
+                let times: String =
+                    runners.iter().map(|(_, times)| format!("{:9.3}", times[index])).collect();
+                eprintln!("{times} ms  {}", query.symtrail);
+            }
+            if index + 1 == trials.min(queries.len()) {
+                runners[1..]
+                    .sort_by(|left, right| geometric_mean(&left.1).total_cmp(&geometric_mean(&right.1)));
+                runners.truncate(2);
+            }
+        }
+        Ok((geometric_mean(&runners[0].1), runners.get(1).map(|(_, times)| geometric_mean(times))))
+    }
+
+    fn zoekts(&self, ask: fn(&Server, &Agent, &Query) -> Result<Vec<u8>>) -> Vec<Ask<'_>> {
+        let asking =
+            |server| Box::new(move |query: &Query| ask(server, &self.client, query).map(drop)) as Ask<'_>;
+        self.zoekts.iter().map(asking).collect()
     }
 
     fn ripgrep(&self, query: &Query) -> Option<Command> {
@@ -231,15 +215,20 @@ impl Bench<'_> {
         Some(command)
     }
 
-    fn ripgrep_ms(&self, queries: &[Query]) -> Result<Option<(&'static str, f64)>> {
-        if self.ripgrep(&queries[0]).is_none() {
-            return Ok(None);
-        }
-        let ask = |query: &Query| {
-            process::search(&mut self.ripgrep(query).context("ripgrep cannot ask this")?, &mut io::sink())
-        };
-        Ok(Some(("ripgrep", self.mean_ms(queries, ask)?)))
+    /// Prints a row for one process of ours beside one of ripgrep.
+    fn beside_ripgrep(&self, measure: &str, class: Class, ours: impl Fn(&Query) -> Command) -> Result<()> {
+        let queries = self.queries(class);
+        let ripgrep = self
+            .ripgrep(&queries[0])
+            .map(|_| running(|query| self.ripgrep(query).expect("it can ask this class")));
+        let (time, peer) = self.race(&queries, 1, running(ours), Vec::from_iter(ripgrep))?;
+        print_row(measure, "ms", time, peer.map(|time| ("ripgrep", time)));
+        Ok(())
     }
+}
+
+fn running<'a>(command: impl Fn(&Query) -> Command + 'a) -> Ask<'a> {
+    Box::new(move |query| process::search(&mut command(query), &mut io::sink()))
 }
 
 /// Queries answered in a second, by clients that each go round the list from their own place.

@@ -15,10 +15,10 @@ use crate::progress::Progress;
 use crate::update::{Item, Update};
 use crate::{Indexer, reader};
 
-const BATCH_BYTES: u64 = 4 << 20;
+const BATCH_BYTES: u64 = 2 << 20;
 /// What an empty file costs, in bytes of text.
 const FILE_OVERHEAD: u64 = 256;
-const BATCHES_PER_THREAD: u64 = 4;
+const BATCHES_PER_THREAD: u64 = 6;
 /// A segment this full ends with its current repository, so that it can be published at once.
 const EARLY_END_PERCENT: usize = 80;
 

@@ -4,6 +4,7 @@ mod cli;
 mod commands;
 mod config;
 mod handler;
+mod heap;
 mod http;
 mod output;
 mod poll;
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    heap::limit();
     match commands::run(cli::Cli::parse()) {
         Ok(status) => status.into(),
         Err(error) => {

@@ -24,6 +24,7 @@ pub(crate) fn start(service: Arc<Service>, scope: Scope, interval: Duration) -> 
             if let Err(error) = update(&service, &scope, &mut known) {
                 tracing::error!("the update failed: {error:#}");
             }
+            crate::heap::trim();
             announce.send_replace(true);
             thread::sleep(interval);
         }

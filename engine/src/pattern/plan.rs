@@ -164,7 +164,8 @@ mod tests {
     fn plans() {
         for (regex, plan) in [
             ("Kmalloc", "all kma llo loc mal"),
-            ("(?-i)Mode", "capital mod ode"),
+            ("(?-i)Mode", "mark mod ode"),
+            ("is an", "mark  an is  s a"),
             ("ab", "ab<127>"),
             ("^a$", r"\na\n"),
             ("abc|xyz", "(abc | xyz)"),

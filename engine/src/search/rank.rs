@@ -15,7 +15,7 @@ use crate::Budget;
 use crate::error::{Error, Result};
 use crate::query::Expr;
 
-const WINDOW: usize = 100;
+const WINDOW: usize = 64;
 const MAX_NAMED: usize = 30;
 
 pub struct Page<'a> {

@@ -43,8 +43,6 @@ pub(super) fn stdio(shell: &Shell, given: &[PathBuf]) -> Result<Status> {
 
 pub(super) fn http(shell: &Shell, given: &[PathBuf], listen: Option<String>) -> Result<Status> {
     output::start_log();
-    #[cfg(target_env = "gnu")]
-    share_heaps();
     sources::register(shell, given, None)?;
     let listen = listen.unwrap_or_else(|| shell.config.listen.clone());
     run(async {
@@ -75,15 +73,6 @@ pub(super) fn http(shell: &Shell, given: &[PathBuf], listen: Option<String>) -> 
         _ = tokio::time::timeout(SHUTDOWN_GRACE, server).await;
         Ok(())
     })
-}
-
-/// glibc makes up to eight heaps for each core, and each keeps what it has once held.
-#[cfg(target_env = "gnu")]
-#[allow(unsafe_code)]
-fn share_heaps() {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    // SAFETY: this sets a number, and no other thread has been started yet.
-    unsafe { libc::mallopt(libc::M_ARENA_MAX, 2 * cores as i32) };
 }
 
 async fn announce(access: &Access, mut address: SocketAddr) -> Result<()> {

@@ -5,10 +5,8 @@ use crate::id_set::set_bits;
 
 pub(super) const SYMBOLS: usize = 128;
 pub(super) const LINE_FEED: u8 = b'\n';
-/// The first symbol of a gram that records a run or a capital. No character maps to it.
+/// The first symbol of a gram that records a run or a mark. No character maps to it.
 pub(super) const MARK: u8 = 0;
-/// Lower second symbols belong to runs, or are the line feed.
-pub(super) const FIRST_CAPITAL_MARK: usize = 16 * SYMBOLS;
 const CONTROL: u8 = 1;
 const OTHER_DIGIT: u8 = 2;
 const OTHER_SPACE: u8 = 3;
@@ -45,19 +43,6 @@ pub(super) fn symbol(character: char) -> u8 {
     } else {
         BUCKETS[character as usize % BUCKETS.len()]
     }
-}
-
-/// The last two symbols of the mark for a capital at the start of `text`: a hash of two capitals, or
-/// of a capitalised word's first three bytes. It keeps the case that trigrams fold away.
-#[inline]
-pub(super) fn capital_mark(text: &[u8]) -> Option<usize> {
-    let bytes = match *text {
-        [first @ b'A'..=b'Z', second @ b'A'..=b'Z', ..] => [first, second, 0, 0],
-        [first @ b'A'..=b'Z', second @ b'a'..=b'z', third, ..] => [first, second, third, 0],
-        _ => return None,
-    };
-    let hash = u32::from_le_bytes(bytes).wrapping_mul(0x9e37_79b1) as usize >> 16;
-    Some(FIRST_CAPITAL_MARK + ((hash * (SYMBOLS * SYMBOLS - FIRST_CAPITAL_MARK)) >> 16))
 }
 
 /// The symbols that may stand at one position of a match.

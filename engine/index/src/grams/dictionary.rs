@@ -5,9 +5,9 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::alphabet::{SYMBOLS, SymbolSet};
-use super::invert::{Run, TAILS};
 use super::plan::Gram;
 use super::postings;
+use super::run::{Run, TAILS};
 use crate::error::Result;
 use crate::id_set::{IdSet, set_bits};
 use crate::pages::{Array, PageWriter, Pages};
@@ -164,10 +164,10 @@ fn merge(runs: &[Run], first: usize, universe: u32) -> Merged {
     let total = ends.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
     let mut sorted = vec![(0u32, [0u32; 2]); total as usize];
     for run in runs {
-        for (tail, mask) in run.grams(first) {
+        run.grams(first).for_each(|(tail, mask)| {
             sorted[ends[tail] as usize] = (run.base, bytemuck::cast(mask));
             ends[tail] += 1;
-        }
+        });
     }
     let (mut from, mut ids) = (0, Vec::new());
     for (tail, &to) in ends.iter().enumerate() {

@@ -3,16 +3,13 @@
 //! One table has a word for every possible gram, and each of 64 consecutive blocks owns one bit of
 //! it. So the inner loop is one OR for each character, and a gram that all 64 share is listed once.
 
-use std::ops::Range;
-
 use memmap2::MmapMut;
 
-use super::alphabet::{ASCII_SYMBOLS, LINE_FEED, RUN_CLASSES, RUN_POWERS, SYMBOLS, capital_mark, symbol};
-use crate::id_set::set_bits;
+use super::alphabet::{ASCII_SYMBOLS, LINE_FEED, RUN_CLASSES, RUN_POWERS, SYMBOLS, symbol};
+use super::marks;
+use super::run::Run;
 
 const KEYS: usize = SYMBOLS * SYMBOLS * SYMBOLS;
-/// The number of grams that share a first symbol.
-pub(super) const TAILS: usize = SYMBOLS * SYMBOLS;
 const ONE_IN_EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
 
 /// For each symbol, 0x7f in the byte of every run class that it belongs to.
@@ -26,27 +23,6 @@ const RUN_MASKS: [u64; SYMBOLS] = {
     }
     masks
 };
-
-/// The grams of up to 64 consecutive ids, grouped by first symbol.
-pub(crate) struct Run {
-    /// The id that bit 0 of a mask stands for.
-    pub(crate) base: u32,
-    starts: [u32; SYMBOLS + 1],
-    tails: Vec<u16>,
-    masks: Vec<u64>,
-}
-
-impl Run {
-    /// The grams that start with `first`: their other two symbols, and the ids that hold them.
-    pub(super) fn grams(&self, first: usize) -> impl Iterator<Item = (usize, u64)> {
-        let range: Range<usize> = self.starts[first] as usize..self.starts[first + 1] as usize;
-        self.tails[range.clone()].iter().map(|&tail| usize::from(tail)).zip(self.masks[range].iter().copied())
-    }
-
-    pub(crate) fn memory(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.tails) + size_of_val(&*self.masks)
-    }
-}
 
 /// Working memory for inversion. It is costly to make, so each thread should reuse one.
 pub struct Inverter {
@@ -77,10 +53,13 @@ impl Inverter {
         let bit = 1 << (id - self.base);
         if lines.is_ascii() {
             self.add_symbols(bit, lines.bytes().map(|byte| ASCII_SYMBOLS[usize::from(byte & 0x7f)]));
+            marks::gaps(lines.as_bytes(), self.recorder(bit));
         } else {
-            self.add_symbols(bit, lines.chars().map(symbol));
+            let symbols: Vec<u8> = lines.chars().map(symbol).collect();
+            self.add_symbols(bit, symbols.iter().copied());
+            marks::gaps(&symbols, self.recorder(bit));
         }
-        self.add_capitals(bit, lines.as_bytes());
+        marks::capitals(lines.as_bytes(), self.recorder(bit));
     }
 
     /// Returns what was added, and starts again from id 0.
@@ -109,18 +88,6 @@ impl Inverter {
         }
     }
 
-    fn add_capitals(&mut self, bit: u64, text: &[u8]) {
-        let mut record = self.recorder(bit);
-        for (start, chunk) in (0..).step_by(64).zip(text.chunks(64)) {
-            // A test of each byte would be a branch that cannot be predicted.
-            let capitals =
-                chunk.iter().enumerate().map(|(at, byte)| u64::from(byte.is_ascii_uppercase()) << at);
-            set_bits(capitals.fold(0, |all, one| all | one))
-                .filter_map(|at| capital_mark(&text[start + at as usize..]))
-                .for_each(&mut record);
-        }
-    }
-
     #[inline]
     fn recorder(&mut self, bit: u64) -> impl FnMut(usize) {
         let (table, touched) = (words(&mut self.table), &mut self.touched);
@@ -142,25 +109,10 @@ impl Inverter {
             }
             !spans_lines
         });
-        if self.touched.is_empty() {
-            return;
+        if !self.touched.is_empty() {
+            self.runs.push(Run::new(self.base, &self.touched, table));
+            self.touched.drain(..).for_each(|key| table[key as usize] = 0);
         }
-        let mut starts = [0; SYMBOLS + 1];
-        self.touched.iter().for_each(|&key| starts[key as usize / TAILS + 1] += 1);
-        (0..SYMBOLS).for_each(|first| starts[first + 1] += starts[first]);
-        let mut run = Run {
-            base: self.base,
-            starts,
-            tails: vec![0; self.touched.len()],
-            masks: vec![0; self.touched.len()],
-        };
-        for key in self.touched.drain(..).map(|key| key as usize) {
-            let slot = &mut starts[key / TAILS];
-            run.tails[*slot as usize] = (key % TAILS) as u16;
-            run.masks[*slot as usize] = std::mem::take(&mut table[key]);
-            *slot += 1;
-        }
-        self.runs.push(run);
     }
 }
 

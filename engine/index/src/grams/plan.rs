@@ -1,6 +1,7 @@
 use std::fmt;
 
-use super::alphabet::{FIRST_CAPITAL_MARK, MARK, RUN_CLASSES, RUN_POWERS, SYMBOLS, SymbolSet, capital_mark};
+use super::alphabet::{MARK, RUN_CLASSES, RUN_POWERS, SYMBOLS, SymbolSet};
+use super::marks::{self, FIRST_MARK};
 
 /// Any trigram that has one of the given symbols at each position.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,8 +25,14 @@ impl Plan {
                 positions.array_windows().filter(|[_, middle, _]| !middle.includes(SymbolSet::LINE_FEED));
             indexed.map(|&gram| Self::Gram(Gram(gram))).collect()
         };
-        let whole = grams(positions);
+        let mut whole = grams(positions);
         if !whole.is_empty() {
+            let lower_case = |set: &SymbolSet| match set.count() {
+                1 => Some(set.0.ilog2() as u8).filter(|symbol| !symbol.is_ascii_uppercase()),
+                _ => None,
+            };
+            let known: Vec<u8> = positions.iter().map(|set| lower_case(set).unwrap_or(MARK)).collect();
+            marks::gaps(&known, |mark| whole.push(Self::mark(mark)));
             return Self::all(whole);
         }
         // Every character of a line has two neighbours, if only the line feeds.
@@ -44,7 +51,9 @@ impl Plan {
 
     /// The plan for the capitals of `text`, which has to match in its own case.
     pub fn capitals(text: &[u8]) -> Self {
-        Self::all((0..text.len()).filter_map(|at| capital_mark(&text[at..])).map(Self::mark))
+        let mut plans = Vec::new();
+        marks::capitals(text, |mark| plans.push(Self::mark(mark)));
+        Self::all(plans)
     }
 
     fn mark(tail: usize) -> Self {
@@ -108,7 +117,7 @@ impl fmt::Debug for Plan {
             Self::Anything => formatter.write_str("scan"),
             Self::Gram(Gram([first, class, power])) if !SymbolSet::ANY.includes(*first) => {
                 match class.0.ilog2() as usize {
-                    class if class * SYMBOLS >= FIRST_CAPITAL_MARK => formatter.write_str("capital"),
+                    class if class * SYMBOLS >= FIRST_MARK => formatter.write_str("mark"),
                     class => write!(formatter, "run{class}x{}", 1 << power.0.ilog2()),
                 }
             }

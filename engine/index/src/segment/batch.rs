@@ -42,6 +42,7 @@ impl Batch {
         let filled = fill(&mut |doc| batch.add(doc, inverter, &mut table));
         batch.text_runs = inverter.take();
         filled?;
+        batch.content.shrink_to_fit();
         for (id, doc) in (0..).zip(&batch.docs) {
             inverter.add(id, &batch.paths[doc.path[0] as usize..=doc.path[1] as usize]);
         }

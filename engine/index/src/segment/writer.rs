@@ -11,7 +11,7 @@ use crate::path::file_stem;
 
 /// These bound the memory that writing takes, and keep every offset within 32 bits.
 const MAX_TEXT_BYTES: usize = 512 << 20;
-const MAX_HELD_BYTES: usize = 128 << 20;
+const MAX_HELD_BYTES: usize = 100 << 20;
 
 /// Joins batches into a segment file. Content goes straight to disk; grams wait until the end.
 pub struct SegmentWriter {
