@@ -42,10 +42,8 @@ pub fn discover(source: &Path) -> Result<Discovery> {
     let mut found = Discovery::default();
     collect(&path, MAX_DEPTH, &mut found)?;
     // A project with files of its own stays one folder, even if a repository lies deep inside it.
-    let is_child =
-        |location: &Location| matches!(location, Location::Repository(at) if at.parent() == Some(&path));
-    let has_own_files =
-        found.passed_over.iter().any(|other| other.parent() == Some(&path) && other.is_file());
+    let is_child = |location: &Location| matches!(location, Location::Repository(at) if at.parent() == Some(&path) || !at.starts_with(&path));
+    let has_own_files = found.passed_over.iter().any(|other| other.parent() == Some(&path));
     if found.locations.is_empty() || (has_own_files && !found.locations.iter().any(is_child)) {
         return single(Location::Folder(path));
     }
@@ -59,8 +57,11 @@ fn collect(folder: &Path, depth: usize, found: &mut Discovery) -> Result<()> {
     for entry in entries {
         let path = entry.path();
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if is_folder && path.to_str().is_some() && Repository::is_at(&path) {
-            found.locations.push(Location::Repository(path));
+        // A link counts only at the top, where people collect their repositories.
+        let may_be_repository = (is_folder || depth == MAX_DEPTH) && Repository::is_at(&path);
+        if may_be_repository && let Some(target) = path.canonicalize().ok().filter(|at| at.to_str().is_some())
+        {
+            found.locations.push(Location::Repository(target));
         } else if !entry.file_name().as_encoded_bytes().starts_with(b".") {
             let mut below = Discovery::default();
             if is_folder

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 
 use rayon::prelude::*;
-use symtrail_index::{IoContext, RepoId, SegmentId, Snapshot};
+use symtrail_index::{IoContext, Origin, RepoId, SegmentId, Snapshot};
 
 use crate::error::{Error, Result};
 use crate::locks::Lock;
@@ -105,19 +105,24 @@ impl Indexer {
         let sources = Sources::read(&self.layout)?;
         let locations: HashMap<_, _> =
             sources.sources.iter().map(|source| (source.id, &source.location)).collect();
-        let updates: Vec<Update> = reconciled(snapshot.manifest(), &sources)?
-            .repos
-            .par_iter()
-            .with_max_len(1)
-            .filter(|repo| {
-                is_lost || chosen.is_none_or(|ids| ids.contains(&repo.id)) || !survey.is_intact(repo)
-            })
-            .map(|repo| survey.of(repo, locations[&repo.id]))
-            .collect::<Result<_>>()?;
-        report.files += updates.iter().map(|update| update.items.len()).sum::<usize>();
-
-        // In place of a lost manifest, a partial one would give short answers.
-        let mut void = self.build_and_publish(&snapshot, updates, progress, is_lost)?;
+        let mut repos = reconciled(snapshot.manifest(), &sources)?.repos;
+        repos.retain(|repo| {
+            is_lost || chosen.is_none_or(|ids| ids.contains(&repo.id)) || !survey.is_intact(repo)
+        });
+        // Local sources do not wait for the network. But in place of a lost manifest, a partial one
+        // would give short answers.
+        let (first, rest): (Vec<_>, Vec<_>) =
+            repos.iter().partition(|repo| is_lost || !matches!(repo.origin, Origin::Remote(_)));
+        let mut void = Vec::new();
+        for group in [Some(first), Some(rest).filter(|rest| !rest.is_empty())].into_iter().flatten() {
+            let updates: Vec<Update> = group
+                .par_iter()
+                .with_max_len(1)
+                .map(|repo| survey.of(repo, locations[&repo.id]))
+                .collect::<Result<_>>()?;
+            report.files += updates.iter().map(|update| update.items.len()).sum::<usize>();
+            void.extend(self.build_and_publish(&snapshot, updates, progress, is_lost)?);
+        }
         if void.is_empty() {
             let snapshot = snapshot.reopen()?;
             void = self.build_and_publish(&snapshot, compact::plan(&snapshot)?, progress, false)?;

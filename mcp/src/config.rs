@@ -47,6 +47,9 @@ impl Config {
             bail!("there is no setting {unknown:?}{}", suggest::hint(unknown, KEYS));
         }
         let written: Written = toml::from_str(&content.text)?;
+        if let Some(url) = written.allowed_hosts.iter().find(|host| host.contains('/')) {
+            bail!("allowed_hosts takes host names, such as \"code.example.com\", and not {url:?}");
+        }
         Ok(Self {
             listen: written.listen.unwrap_or_else(|| "127.0.0.1:7480".to_owned()),
             poll_interval: written.poll_interval.map_or(Ok(Duration::from_secs(60)), interval)?,

@@ -3,9 +3,11 @@
 //! The URL is never written into a mirror's configuration, because it may hold a token.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{fs, thread};
 
 use gix::progress::Discard;
 use gix::protocol::handshake::Ref;
@@ -17,15 +19,34 @@ use gix::remote::{Direction, ref_map};
 use crate::error::{Context, Error, Result, with_causes};
 use crate::remote_url::RemoteUrl;
 
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 const REFSPECS: [&str; 3] = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*", "HEAD"];
 /// Credential helpers still work. A prompt would hang a server, or read a client's input.
 const SETTINGS: [&str; 2] = ["gitoxide.credentials.terminalPrompt=false", "core.logAllRefUpdates=false"];
 
 /// Creates or updates the mirror at `path`. The caller keeps other writers away from it.
 pub fn fetch(path: &Path, url: &RemoteUrl) -> Result<()> {
+    fetch_within(path, url, LONGEST_SILENCE)
+}
+
+fn fetch_within(path: &Path, url: &RemoteUrl, patience: Duration) -> Result<()> {
     if !path.exists() {
         create(path, None)?;
     }
+    // gix has no time limit for most transports, so a thread that gets no answer is left behind.
+    let ((answered, answer), own_path, own_url) = (mpsc::sync_channel(0), path.to_owned(), url.clone());
+    let fetching = thread::spawn(move || update(&own_path, &own_url, &|| answered.send(()).is_ok()));
+    if answer.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+        return Err(Error::Fetch {
+            url: url.to_string(),
+            cause: format!("it did not answer in {patience:?}"),
+        });
+    }
+    fetching.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Writes nothing unless `is_awaited`, which it asks once the remote has listed its refs.
+fn update(path: &Path, url: &RemoteUrl, is_awaited: &dyn Fn() -> bool) -> Result<()> {
     let options = gix::open::Options::default().config_overrides(SETTINGS).open_path_as_is(true);
     let mirror = options.open(path).during("open the mirror")?;
     let failed =
@@ -35,6 +56,9 @@ pub fn fetch(path: &Path, url: &RemoteUrl) -> Result<()> {
         remote.with_refspecs(REFSPECS, Direction::Fetch).map_err(failed)?.with_fetch_tags(Tags::None);
     let connection = remote.connect(Direction::Fetch).map_err(failed)?;
     let prepared = connection.prepare_fetch(Discard, ref_map::Options::default()).map_err(failed)?;
+    if !is_awaited() {
+        return Ok(());
+    }
     let refs = prepared.ref_map().clone();
     if refs.object_hash != mirror.object_hash() {
         fs::remove_dir_all(path).during("replace the mirror")?;
@@ -97,4 +121,18 @@ fn follow_head(mirror: &gix::Repository, refs: &RefMap) -> Result<()> {
         mirror.edit_reference(RefEdit { change, name, deref: false }).during("set the mirror's HEAD")?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_remote_is_given_up() {
+        let (listener, folder) =
+            (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
+        let url = RemoteUrl::parse(&format!("git://{}/a.git", listener.local_addr().unwrap())).unwrap();
+        let error = fetch_within(&folder.path().join("a.git"), &url, Duration::from_millis(50)).unwrap_err();
+        assert!(error.to_string().contains("did not answer"), "{error}");
+    }
 }

@@ -19,6 +19,7 @@ impl RemoteUrl {
     /// `host/owner/repo`, or the folder's name for a `file:` URL.
     pub fn default_name(&self) -> String {
         let path = self.0.path.to_string();
+        let path = self.split_query(&path).0;
         let path = path.trim_matches('/').trim_end_matches(".git").trim_end_matches('/');
         match self.0.host() {
             Some(host) => format!("{}/{path}", host.to_lowercase()),
@@ -32,10 +33,20 @@ impl RemoteUrl {
         let user = self.0.user().filter(|_| self.user_may_be_secret()).map(|user| format!("{user}@"));
         let user_before_password = user.as_ref().map(|user| user.replace('@', ":"));
         let password = self.0.password().map(|password| format!("{password}@"));
-        for secret in [password, user_before_password, user].into_iter().flatten() {
+        let query = Some(self.split_query(&self.0.to_bstring().to_string()).1.to_owned());
+        for secret in [query.filter(|query| !query.is_empty()), password, user_before_password, user]
+            .into_iter()
+            .flatten()
+        {
             message = message.replace(&secret, "");
         }
         message
+    }
+
+    /// Some hosts take a token in the query.
+    fn split_query<'t>(&self, text: &'t str) -> (&'t str, &'t str) {
+        let is_http = matches!(self.0.scheme, gix::url::Scheme::Http | gix::url::Scheme::Https);
+        text.split_at(text.find('?').filter(|_| is_http).unwrap_or(text.len()))
     }
 
     /// Over HTTP, a token is often given as the user name.
@@ -51,7 +62,7 @@ impl fmt::Display for RemoteUrl {
         if self.user_may_be_secret() {
             url.set_user(None);
         }
-        write!(formatter, "{}", url.to_bstring())
+        formatter.write_str(self.split_query(&url.to_bstring().to_string()).0)
     }
 }
 
@@ -64,6 +75,7 @@ mod tests {
         for (given, name, shown) in [
             ("https://me:s3cret@Example.com/a/b.git/", "example.com/a/b", "https://example.com/a/b.git/"),
             ("https://s3cret@example.com/a/b", "example.com/a/b", "https://example.com/a/b"),
+            ("https://example.com/a/b.git?token=s3cret", "example.com/a/b", "https://example.com/a/b.git"),
             ("git@example.com:a/b.git", "example.com/a/b", "git@example.com:a/b.git"),
             ("file:///srv/b.git", "b", "file:///srv/b.git"),
         ] {

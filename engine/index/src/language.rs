@@ -3,12 +3,20 @@
 use std::iter;
 
 use bytemuck::{Pod, Zeroable};
-use linguist::definitions::{HEURISTICS, LANGUAGES};
+use linguist::definitions::LANGUAGES;
 
 use crate::path::file_name;
 
 /// Linguist's rules backtrack, so they see only the start of a file.
 const SAMPLE_BYTES: usize = 4096;
+/// Where languages share an extension and no rule decides, the first of these is meant.
+#[rustfmt::skip]
+const USUAL: &[&str] = &[
+    "C", "C#", "Rust", "TypeScript", "TSX", "JavaScript", "Python", "Ruby", "Perl", "PHP", "R", "Scala", "Shell",
+    "Objective-C", "C++", "OCaml", "F#", "Erlang", "Elixir", "D", "Common Lisp", "Scheme", "Verilog", "Solidity",
+    "Fortran", "Pascal", "Unix Assembly", "Assembly", "GLSL", "SQL", "Markdown", "HTML", "JSON", "YAML", "XML",
+    "INI", "TeX", "Makefile", "Lua", "Roff Manpage", "Text",
+];
 
 /// Linguist's id for a language, which is the same in all of its releases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -53,26 +61,20 @@ impl Language {
 
 fn by_name(name: &str, sample: &str) -> Option<&'static str> {
     let mut candidates = linguist::detect_language_by_filename(name).ok()?;
+    let name = name.to_ascii_lowercase();
     if candidates.is_empty() {
-        candidates = linguist::detect_language_by_extension(name).ok()?;
+        candidates = linguist::detect_language_by_extension(&name).ok()?;
     }
     if candidates.len() > 1 {
         // Comments and constants are most of a header's start, and say nothing of its language.
         let is_telling = |line: &&str| !line.starts_with(" *") && !line.starts_with("#define");
         let sample: String = sample.split_inclusive('\n').filter(is_telling).collect();
-        let decided = linguist::disambiguate(name, &sample).ok()?.first().map(|language| language.name);
-        if let Some(language) = decided.or_else(|| first_rule(name)) {
-            return Some(language);
+        if let Some(decided) = linguist::disambiguate(&name, &sample).ok()?.first() {
+            return Some(decided.name);
         }
     }
-    candidates.iter().map(|language| language.name).min()
-}
-
-/// Linguist lists the usual language of an extension first.
-fn first_rule(name: &str) -> Option<&'static str> {
-    let applies = |extensions: &[String]| extensions.iter().any(|extension| name.ends_with(extension));
-    let rules = &HEURISTICS.disambiguations.iter().find(|entry| applies(&entry.extensions))?.rules;
-    Some(rules.first()?.language.as_ref()?.first()?)
+    let names = candidates.iter().map(|language| language.name);
+    names.min_by_key(|name| (USUAL.iter().position(|usual| usual == name).unwrap_or(USUAL.len()), *name))
 }
 
 fn by_interpreter(sample: &str) -> Option<&'static str> {
@@ -98,6 +100,12 @@ mod tests {
             ("a.h", "template <class T> class A {};\n", "cpp"),
             ("a.tsx", "export {}\n", "typescript"),
             ("Makefile", "", "make"),
+            ("Foo.cs", "public class Foo { }\n", "cs"),
+            ("Foo.cs", "public class Foo { }\n", "c#"),
+            ("a.pl", "print 1;\n", "perl"),
+            ("a.R", "f(1)\n", "r"),
+            ("a.S", "nop\n", "asm"),
+            ("a.md", "", "markdown"),
             ("bin/run", "#!/usr/bin/env python3\n", "py"),
         ] {
             assert!(Language::named(name).contains(&Language::detect(path, text)), "{path} is not {name}");

@@ -157,7 +157,11 @@ impl Parser<'_> {
         if !parts.iter().all(|part| Pattern::is_valid_regex(part)) {
             return self.source(&run).to_owned();
         }
-        parts.iter().map(|part| format!("(?:{part})")).collect::<Vec<_>>().join(".*?")
+        // Flags at the start, as in `(?s)a b`, are meant for the whole.
+        let flags = parts[0].strip_prefix("(?").and_then(|rest| rest.split_once(')')).map(|(flags, _)| flags);
+        let flags = flags.filter(|flags| flags.chars().all(|flag| flag == '-' || flag.is_ascii_alphabetic()));
+        flags.map_or(String::new(), |flags| format!("(?{flags})"))
+            + &parts.iter().map(|part| format!("(?:{part})")).collect::<Vec<_>>().join(".*?")
     }
 
     /// `first` and the tokens that follow it with nothing but spaces between.
@@ -289,6 +293,7 @@ mod tests {
             (Keyword, "a l:c or l:go", "[‹a› [Language=c | Language=go]]"),
             (Keyword, r#"(file:"a b" or f:(c|d)) content:'x y'"#, "[[File=a b | File=(c|d)] ‹x y›]"),
             (Regexp, r"(ab){2,} c\)", r"/(?:(ab){2,}).*?(?:c\))/"),
+            (Regexp, "(?s)a b", "/(?s)(?:(?s)a).*?(?:b)/"),
             (Regexp, "(a|b c) f:x", "[/(a|b c)/ File=x]"),
             (Regexp, "(a+ or (b|c)) not d", "[[/a+/ | /(b|c)/] !/d/]"),
             (Standard, r#"f (a,  "b") /c+/ or d"#, r#"[[‹f› ‹a,  "b"› /c+/] | ‹d›]"#),

@@ -34,6 +34,18 @@ fn every_kind_of_clone_is_indexed() {
 }
 
 #[test]
+fn a_project_with_a_vendored_clone_stays_whole_and_links_to_repositories_count() {
+    let (origin, project, links) = (origin(), Tree::folder("project"), Tree::folder("links"));
+    project.write("src/a.c", "needle");
+    project.git(&["clone", origin.location(), "vendor/lib"]);
+    std::os::unix::fs::symlink(&origin.path, links.path.join("link")).unwrap();
+    assert_eq!(
+        Data::of(&[project.location(), links.location()]).grep("needle"),
+        ["origin:a.txt:1:needle", "project:src/a.c:1:needle", "project:vendor/lib/a.txt:1:needle"]
+    );
+}
+
+#[test]
 fn sha256_works_in_place_and_by_url() {
     let tree = Tree::folder("app");
     tree.git(&["init", "--object-format=sha256"]);

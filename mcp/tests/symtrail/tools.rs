@@ -78,6 +78,8 @@ fn filters_and_pattern_types_choose_files() {
         assert_eq!(found, paths, "{query}");
     }
     assert!(program.ok(&["search", "retry count:1"]).starts_with("1 of 2 files · next: after="));
+    let cut = program.json(&["call", "search", "query=RetryPolicy", "max_lines_per_file=1"]);
+    assert!(cut["notes"][0].as_str().unwrap().starts_with("not all lines are shown of 1 file"), "{cut}");
     program.assert_refused(&["search", "retry timeout:1ns", "--all"], "ran out of time");
 }
 

@@ -47,7 +47,7 @@ impl Request<'_> {
         let page = search.ranked(start, self.limit().min(max_bytes / MIN_FILE_BYTES), budget)?;
 
         let budget = budget.extended(GRACE);
-        let (mut printed, mut used) = (Vec::with_capacity(page.hits.len()), 0);
+        let (mut printed, mut used, mut cut) = (Vec::with_capacity(page.hits.len()), 0, 0);
         for hit in &page.hits {
             let printer = self.print(&search, hit, budget, style, max_bytes)?;
             let section = printed
@@ -58,6 +58,7 @@ impl Request<'_> {
             if used > max_bytes && !printed.is_empty() {
                 break;
             }
+            cut += u64::from(printer.is_cut);
             printed.push((section.unwrap_or(printed.len()), hit, printer.out));
         }
         printed.sort_by_key(|(section, ..)| *section);
@@ -70,6 +71,12 @@ impl Request<'_> {
         let (shown, end) = (printed.len(), start + printed.len());
         let next_cursor =
             (end < page.found && !page.timed_out).then(|| cursors.at(Position { item: end, within: 0 }));
+        if cut > 0 {
+            notes.push(format!(
+                "not all lines are shown of {}; `search --all` shows them",
+                counted(cut, "file")
+            ));
+        }
         if page.timed_out {
             notes.push("the search ran out of time, so there may be more; narrow it, or raise the limit with timeout:".to_owned());
         }

@@ -40,6 +40,8 @@ pub(super) struct Printer {
     /// Where each repository's files start in `out`.
     pub(super) sections: Vec<(usize, symtrail_index::RepoId)>,
     pub(super) files: usize,
+    /// Whether lines were left out in a layout that has no place to say so.
+    pub(super) is_cut: bool,
 }
 
 #[derive(Serialize)]
@@ -64,7 +66,7 @@ struct ItemLine<'a> {
 
 impl Printer {
     pub(super) fn new(style: Style) -> Self {
-        Self { style, out: String::new(), sections: Vec::new(), files: 0 }
+        Self { style, out: String::new(), sections: Vec::new(), files: 0, is_cut: false }
     }
 
     /// Only text names a repository on a line of its own.
@@ -76,7 +78,9 @@ impl Printer {
     }
 
     pub(super) fn rest(&mut self, rest: Rest) {
-        if self.style.layout == Layout::Text && rest != Rest::default() {
+        if self.style.layout != Layout::Text {
+            self.is_cut = rest != Rest::default();
+        } else if rest != Rest::default() {
             let more = if rest.is_partial { " or more" } else { "" };
             _ = writeln!(self.out, "+{}{more}", counted(rest.lines as u64, "line"));
         }
