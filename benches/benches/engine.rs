@@ -4,8 +4,8 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use fastrand::Rng;
-use symtrail_engine::{Budget, PatternType, Query, Scope, Search, View};
-use symtrail_testing::{Data, Tree, all_matches, generate};
+use symtrail_engine::Budget;
+use symtrail_testing::{Data, Tree, all_matches, generate, with_search};
 
 const FILES: usize = 10_000;
 const QUERIES: [(&str, &str); 8] = [
@@ -39,11 +39,12 @@ fn benchmarks(criterion: &mut Criterion) {
     for (name, query) in QUERIES {
         criterion.bench_function(&format!("top 30/{name}"), |bencher| {
             bencher.iter(|| {
-                let query = Query::parse(black_box(query), PatternType::Keyword).unwrap();
-                let search = Search::new(&View::new(&snapshot, &Scope::All), &query).unwrap();
-                for hit in search.ranked(0, 30, Budget::UNLIMITED).unwrap().hits {
-                    search.lines(&hit, 10, Budget::UNLIMITED, &mut |line| _ = black_box(line)).unwrap();
-                }
+                with_search(&snapshot, black_box(query), |search| {
+                    for hit in search.ranked(0, 30, Budget::UNLIMITED).unwrap().hits {
+                        search.lines(&hit, 10, Budget::UNLIMITED, &mut |line| _ = black_box(line)).unwrap();
+                    }
+                })
+                .unwrap()
             });
         });
         criterion.bench_function(&format!("every match/{name}"), |bencher| {

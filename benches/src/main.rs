@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod agreement;
+mod checkout;
 mod corpus;
 mod measure;
 mod process;
@@ -68,6 +69,8 @@ enum Rows {
     Answers,
     /// Whether the matching lines of 1,000 queries equal ripgrep's
     Lines,
+    /// A checkout of the corpus, which must be one repository: one process, an edit, and a branch
+    Checkout,
 }
 
 fn main() -> Result<()> {

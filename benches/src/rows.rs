@@ -22,16 +22,16 @@ const COMPARED_QUERIES: usize = 1000;
 /// Zoekt takes seconds for a scan, so its better configuration is chosen on this many of them.
 const TRIAL_SCANS: usize = 4;
 
-type Ask<'a> = Box<dyn Fn(&Query) -> Result<()> + 'a>;
+pub(crate) type Ask<'a> = Box<dyn Fn(&Query) -> Result<()> + 'a>;
 
-struct Bench<'a> {
-    options: &'a Options,
+pub(crate) struct Bench<'a> {
+    pub(crate) options: &'a Options,
     sampler: Sampler<'a>,
     symtrail: Symtrail,
     served: Served,
     /// One for each configuration of Zoekt.
     zoekts: Vec<Server>,
-    client: Agent,
+    pub(crate) client: Agent,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -55,6 +55,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         Rows::Throughput => bench.throughput(),
         Rows::Answers => bench.answers(),
         Rows::Lines => bench.lines(),
+        Rows::Checkout => bench.checkout(&corpus),
     })
 }
 
@@ -166,13 +167,13 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn queries(&self, class: Class) -> Vec<Query> {
+    pub(crate) fn queries(&self, class: Class) -> Vec<Query> {
         self.sampler.draw(class, self.options.queries, self.options.seed)
     }
 
     /// Our mean time and that of the best of `peers`, which is chosen on the first `trials` queries.
     /// The programs take turns query by query, so that a busy moment of the machine slows them all.
-    fn race(
+    pub(crate) fn race(
         &self,
         queries: &[Query],
         trials: usize,
@@ -227,7 +228,7 @@ impl Bench<'_> {
     }
 }
 
-fn running<'a>(command: impl Fn(&Query) -> Command + 'a) -> Ask<'a> {
+pub(crate) fn running<'a>(command: impl Fn(&Query) -> Command + 'a) -> Ask<'a> {
     Box::new(move |query| process::search(&mut command(query), &mut io::sink()))
 }
 

@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 use ureq::Agent;
 
 use crate::process::{self, Cost, Server};
@@ -43,26 +43,33 @@ impl Symtrail {
         command
     }
 
-    fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.arg("--data").arg(&self.data);
         command
     }
 }
 
+pub(crate) fn search_call(arguments: &Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search", "arguments": arguments}})
+}
+
 impl Served {
     pub(crate) fn top(&self, client: &Agent, query: &Query) -> Result<()> {
-        let params = json!({"name": "search", "arguments": {"query": query.symtrail}});
+        self.search(client, json!({"query": query.symtrail}))
+    }
+
+    pub(crate) fn search(&self, client: &Agent, arguments: Value) -> Result<()> {
         let reply = client
             .post(format!("{}/.api/mcp", self.server.url))
             .header("Authorization", &self.authorization)
             .header("Content-Type", "application/json")
             .header("Accept", "application/json, text/event-stream")
             .header("MCP-Protocol-Version", "2025-11-25")
-            .send(json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string())?
+            .send(search_call(&arguments).to_string())?
             .into_body()
             .read_to_string()?;
-        ensure!(reply.contains(r#""isError":false"#), "{}: {reply}", query.symtrail);
+        ensure!(reply.contains(r#""isError":false"#), "{arguments}: {reply}");
         Ok(())
     }
 }

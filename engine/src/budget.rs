@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy)]
 pub struct Budget<'a> {
     deadline: Option<Instant>,
-    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    pub(crate) is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 impl<'a> Budget<'a> {

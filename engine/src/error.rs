@@ -10,9 +10,18 @@ pub enum Error {
     #[error("the call was cancelled")]
     Cancelled,
     #[error(transparent)]
-    Index(#[from] symtrail_index::Error),
+    Index(symtrail_index::Error),
     #[error(transparent)]
     Git(#[from] symtrail_git::Error),
+}
+
+impl From<symtrail_index::Error> for Error {
+    fn from(error: symtrail_index::Error) -> Self {
+        match error {
+            symtrail_index::Error::Cancelled => Self::Cancelled,
+            other => Self::Index(other),
+        }
+    }
 }
 
 impl Error {

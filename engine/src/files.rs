@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 
 use globset::GlobBuilder;
-use symtrail_index::{File, FilePath, Repo, file_name};
+use symtrail_index::{File, FilePath, file_name};
 
 use crate::error::{Error, Result};
-use crate::{View, refuse, suggest};
+use crate::{Tree, refuse, suggest};
 
 const MAX_GLOB_BYTES: usize = 1024;
 const MAX_NAMESAKES: usize = 5;
@@ -23,32 +23,26 @@ pub struct Listing<'a> {
     pub entries: Vec<Entry<'a>>,
 }
 
-pub fn find<'a>(view: &View<'a>, repo: &Repo, path: &str) -> Result<File<'a>> {
+pub fn find<'a>(tree: &'a Tree<'a>, path: &str) -> Result<File<'a>> {
     for spelling in spellings(path) {
-        if let Some(file) = view.snapshot().find(repo, &spelling)? {
+        if let Some(file) = tree.snapshot().find(tree, &spelling)? {
             return Ok(file);
         }
-        if spelling.is_empty() || !view.snapshot().files_under(repo, &format!("{spelling}/"))?.is_empty() {
-            refuse!("{path:?} is a folder of {}; list_files shows what is in it", repo.name)
+        if spelling.is_empty() || !tree.snapshot().files_under(tree, &format!("{spelling}/"))?.is_empty() {
+            refuse!("{path:?} is a folder of {}; list_files shows what is in it", tree.name)
         }
     }
-    Err(missing(view, repo, path)?)
+    Err(missing(tree, path)?)
 }
 
 /// Lists a folder. With `glob`, it lists the files at any depth whose name, or else whose path from
 /// the folder or the root, matches.
-pub fn list<'a>(
-    view: &View<'a>,
-    repo: &Repo,
-    path: &str,
-    recursive: bool,
-    glob: Option<&str>,
-) -> Result<Listing<'a>> {
+pub fn list<'a>(tree: &'a Tree<'a>, path: &str, recursive: bool, glob: Option<&str>) -> Result<Listing<'a>> {
     for spelling in spellings(path) {
         let prefix = if spelling.is_empty() { String::new() } else { format!("{spelling}/") };
-        let mut files = view.snapshot().files_under(repo, &prefix)?;
+        let mut files = tree.snapshot().files_under(tree, &prefix)?;
         if files.is_empty() && !spelling.is_empty() {
-            match view.snapshot().find(repo, &spelling)? {
+            match tree.snapshot().find(tree, &spelling)? {
                 Some(file) => return Ok(Listing { prefix: String::new(), entries: vec![Entry::File(file)] }),
                 None => continue,
             }
@@ -66,7 +60,7 @@ pub fn list<'a>(
         };
         return Ok(Listing { prefix, entries });
     }
-    Err(missing(view, repo, path)?)
+    Err(missing(tree, path)?)
 }
 
 /// Passes `visit` the lines of `file` from number `first` on, without their line feeds.
@@ -89,6 +83,14 @@ pub fn read_lines(
         }
     }
     Ok(())
+}
+
+/// The part of a working tree that reading `path` can touch.
+pub fn extent(path: &str) -> String {
+    match &spellings(path)[..] {
+        [only] => only.clone(),
+        _ => String::new(),
+    }
 }
 
 /// A path as listings show it, and then as people and other programs write it.
@@ -126,8 +128,8 @@ fn glob_matcher(glob: &str) -> Result<impl Fn(&str) -> bool> {
     Ok(move |path: &str| set.is_match(path))
 }
 
-fn missing(view: &View<'_>, repo: &Repo, path: &str) -> Result<Error> {
-    let files = view.snapshot().files_under(repo, "")?;
+fn missing(tree: &Tree<'_>, path: &str) -> Result<Error> {
+    let files = tree.snapshot().files_under(tree, "")?;
     let wanted = path.trim_matches('/');
     let mut namesakes: Vec<&str> = files.iter().map(|file| file.path).collect();
     namesakes.retain(|other| file_name(other).eq_ignore_ascii_case(file_name(wanted)));
@@ -137,7 +139,7 @@ fn missing(view: &View<'_>, repo: &Repo, path: &str) -> Result<Error> {
     namesakes.truncate(MAX_NAMESAKES);
     let hint = if namesakes.is_empty() {
         let prefix = &wanted[..wanted.len() - file_name(wanted).len()];
-        let siblings = children(&view.snapshot().files_under(repo, prefix)?, prefix.len());
+        let siblings = children(&tree.snapshot().files_under(tree, prefix)?, prefix.len());
         let names = siblings.iter().map(|entry| match entry {
             Entry::File(file) => file_name(file.path),
             Entry::Folder { path, .. } => file_name(path),
@@ -146,5 +148,10 @@ fn missing(view: &View<'_>, repo: &Repo, path: &str) -> Result<Error> {
     } else {
         format!("; did you mean {}?", namesakes.join(" or "))
     };
-    Ok(Error::Request(format!("{} has no {path:?} at {}{hint}", repo.name, repo.short_commit())))
+    let place = match tree.revisions() {
+        [revision, ..] => format!("at {revision}"),
+        [] if tree.uncommitted.is_some() => "in its working tree".to_owned(),
+        [] => format!("at {}", tree.short_commit()),
+    };
+    Ok(Error::Request(format!("{} has no {path:?} {place}{hint}", tree.name)))
 }

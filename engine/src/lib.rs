@@ -4,17 +4,26 @@
 //! see. The engine is synchronous, and knows no network, user, protocol, terminal or environment.
 
 mod budget;
+mod catalog;
 mod error;
 pub mod files;
+mod owners;
 mod pattern;
 mod query;
 pub mod refs;
 mod search;
 pub mod suggest;
+mod target;
+mod tree;
 mod view;
+mod zero;
 
 pub use budget::Budget;
+pub use catalog::{Catalog, Labels, Visibility};
 pub use error::{Error, Result};
-pub use query::{Count, PatternType, Query, parse_duration};
-pub use search::{Coverage, Hit, Line, Page, Render, Rest, Search, Work};
-pub use view::{Scope, View};
+pub use owners::Owners;
+pub use query::{Count, PatternType, Query, Reading, Select, parse_duration};
+pub use search::{Coverage, Hit, Line, Page, Render, Rest, Search, Tally, Work};
+pub use target::{Target, Trees};
+pub use tree::Tree;
+pub use view::{Scope, Setting, View};

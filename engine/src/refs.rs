@@ -1,11 +1,14 @@
-//! A repository's branches and tags.
+//! A repository's branches and tags, and the commits that revisions mean.
 
+use globset::{GlobBuilder, GlobMatcher};
 pub use symtrail_git::RefKind;
-use symtrail_git::Repository;
+use symtrail_git::{Repository, Resolution};
 use symtrail_index::Repo;
 
-use crate::error::Result;
-use crate::{View, refuse};
+use crate::error::{Error, Result};
+use crate::{Budget, View, refuse, suggest};
+
+const MAX_REVISION_BYTES: usize = 1024;
 
 pub struct Ref {
     pub kind: RefKind,
@@ -36,4 +39,87 @@ pub fn list(view: &View<'_>, repo: &Repo, wanted: impl Fn(RefKind, &str) -> bool
         .collect();
     refs.sort_by_key(|found| (!found.is_default, found.kind, std::cmp::Reverse(found.time)));
     Ok(refs)
+}
+
+/// The commit that `revision` means, if the repository has it.
+pub(crate) fn resolve(
+    view: &View<'_>,
+    repo: &Repo,
+    revision: &str,
+    budget: Budget<'_>,
+) -> Result<Option<String>> {
+    if revision.len() > MAX_REVISION_BYTES {
+        refuse!("the revision is longer than the limit of {MAX_REVISION_BYTES} bytes")
+    }
+    let Some(path) = view.snapshot().layout().git_dir(repo) else {
+        // Agents pass back what an answer showed as the commit.
+        let is_own = revision == "HEAD" || (revision.len() >= 4 && repo.commit.starts_with(revision));
+        return Ok(is_own.then(|| repo.commit.clone()));
+    };
+    match Repository::shared(&path)?.resolve(revision, &|| budget.check().is_err())? {
+        Resolution::Commit(commit) => Ok(Some(commit.to_string())),
+        Resolution::NotFound => Ok(None),
+        Resolution::Ambiguous => {
+            refuse!("several commits of {} start with {revision}; give more digits", repo.name)
+        }
+        Resolution::Interrupted => Err(budget.check().err().unwrap_or(Error::TimedOut)),
+    }
+}
+
+/// The names and commits that a list of revisions and globs means. A glob that starts with `*!` takes refs out.
+pub(crate) fn resolve_all(
+    view: &View<'_>,
+    repo: &Repo,
+    revisions: &[String],
+    budget: Budget<'_>,
+) -> Result<Vec<(String, String)>> {
+    let (mut found, mut wanted, mut unwanted) = (Vec::new(), Vec::new(), Vec::new());
+    for revision in revisions {
+        match revision.strip_prefix("*!") {
+            Some(glob) => unwanted.push(ref_glob(glob)?),
+            None if is_glob(revision) => wanted.push(ref_glob(revision)?),
+            None => {
+                found.extend(resolve(view, repo, revision, budget)?.map(|commit| (revision.clone(), commit)))
+            }
+        }
+    }
+    if let Some(path) = view.snapshot().layout().git_dir(repo).filter(|_| !wanted.is_empty()) {
+        let git = Repository::shared(&path)?;
+        for listed in git.refs()? {
+            let full = listed.full_name();
+            let matches = |glob: &GlobMatcher| {
+                [&full, &full["refs/".len()..], &listed.name].iter().any(|name| glob.is_match(name))
+            };
+            // A tag may point at a tree or a file.
+            if wanted.iter().any(matches) && !unwanted.iter().any(matches) && git.has_commit(listed.target) {
+                found.push((listed.name, listed.target.to_string()));
+            }
+        }
+    }
+    Ok(found)
+}
+
+pub(crate) fn is_glob(revision: &str) -> bool {
+    revision.contains(['*', '?', '['])
+}
+
+pub(crate) fn missing(view: &View<'_>, repo: &Repo, revision: &str) -> Error {
+    let refs = match list(view, repo, |_, _| true) {
+        Ok(refs) => refs,
+        Err(error) => return error,
+    };
+    let hint = suggest::hint(revision, refs.iter().map(|found| found.name.as_str()));
+    Error::Request(format!("{} has no revision {revision:?} that a branch or tag reaches{hint}", repo.name))
+}
+
+/// In `*refs/heads/*`, the first star only says that a glob follows.
+fn ref_glob(written: &str) -> Result<GlobMatcher> {
+    let is_path =
+        |rest: &&str| ["refs/", "heads/", "tags/", "remotes/"].iter().any(|start| rest.starts_with(start));
+    let glob = written.strip_prefix('*').filter(is_path).unwrap_or(written);
+    let glob = if is_glob(glob) { glob.to_owned() } else { format!("{}{{,/*}}", glob.trim_end_matches('/')) };
+    let built = GlobBuilder::new(&glob).empty_alternates(true).build();
+    Ok(built
+        .map_err(|error| Error::Request(format!("{written:?} is not a valid glob: {}", error.kind())))?
+        .compile_matcher())
 }

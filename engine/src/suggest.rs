@@ -1,5 +1,8 @@
 //! What to offer for a misspelt name.
 
+use crate::error::Result;
+use crate::refuse;
+
 const MAX_SUGGESTIONS: usize = 3;
 /// With this few right names, listing them all is the better help.
 const MAX_LISTED: usize = 8;
@@ -17,6 +20,13 @@ pub fn hint<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String
         format!("; choose from {}", known.join(", "))
     } else {
         String::new()
+    }
+}
+
+pub(crate) fn choice<T: Copy>(what: &str, given: &str, choices: &[(&str, T)]) -> Result<T> {
+    match choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(given)) {
+        Some(&(_, value)) => Ok(value),
+        None => refuse!("{given:?} is not a {what}{}", hint(given, choices.iter().map(|(name, _)| *name))),
     }
 }
 

@@ -1,9 +1,11 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
-use symtrail_index::{DocId, Repo, RepoId, Slice, Snapshot, State};
+use symtrail_index::{DocId, Overlays, Repo, RepoId, Slice, Snapshot, State};
 
 use crate::error::Result;
-use crate::{refuse, suggest};
+use crate::query::split_at_revision;
+use crate::{Catalog, Labels, refuse, suggest};
 
 const MAX_CHOICES: usize = 10;
 
@@ -14,21 +16,35 @@ pub enum Scope {
     Only(BTreeSet<RepoId>),
 }
 
+/// Who is asking, and what there is to answer from besides the snapshot.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub overlays: &'a dyn Overlays,
+    pub catalog: &'a Catalog,
+    pub user: &'a str,
+    /// Only the local user sees the uncommitted files of checkouts.
+    pub is_local: bool,
+}
+
 /// A snapshot as one caller sees it. Nothing outside the scope affects any answer.
-#[derive(Clone)]
 pub struct View<'a> {
     snapshot: &'a Snapshot,
     repos: Vec<&'a Repo>,
+    pub(crate) setting: Setting<'a>,
+    pub(crate) working_trees: Mutex<WorkingTrees>,
 }
 
+/// By repository, and the path that was to be fresh.
+type WorkingTrees = BTreeMap<(RepoId, String), Option<Arc<Snapshot>>>;
+
 impl<'a> View<'a> {
-    pub fn new(snapshot: &'a Snapshot, scope: &Scope) -> Self {
+    pub fn new(snapshot: &'a Snapshot, scope: &Scope, setting: Setting<'a>) -> Self {
         let all = snapshot.manifest().repos.iter();
         let repos = match scope {
             Scope::All => all.collect(),
             Scope::Only(ids) => all.filter(|repo| ids.contains(&repo.id)).collect(),
         };
-        Self { snapshot, repos }
+        Self { snapshot, repos, setting, working_trees: Mutex::default() }
     }
 
     /// The visible repositories, sorted by name.
@@ -36,9 +52,27 @@ impl<'a> View<'a> {
         &self.repos
     }
 
-    /// The view of just the repository that `name` means.
-    pub fn narrowed_to(&self, name: &str) -> Result<Self> {
-        Ok(Self { snapshot: self.snapshot, repos: vec![self.repo(Some(name))?] })
+    pub fn labels(&self, repo: &Repo) -> Labels {
+        self.setting.catalog.labels(&repo.name)
+    }
+
+    /// Takes apart `name@revision`, unless all of that is a repository's name.
+    pub(crate) fn split_revision<'t>(
+        &self,
+        repo: Option<&'t str>,
+        revision: Option<&'t str>,
+    ) -> Result<(Option<&'t str>, Option<&'t str>)> {
+        let revision = revision.map(str::trim);
+        let parts = repo
+            .filter(|whole| whole.contains('@') && self.repo(Some(whole)).is_err())
+            .and_then(split_at_revision);
+        match (parts, revision) {
+            (None, _) => Ok((repo, revision)),
+            (Some((_, own)), Some(other)) if own.trim() != other => {
+                refuse!("repo names the revision {own:?}, but rev names {other:?}")
+            }
+            (Some((name, own)), _) => Ok((Some(name).filter(|name| !name.is_empty()), Some(own.trim()))),
+        }
     }
 
     /// Finds a repository by its full name or a unique suffix. With only one, the name may be left out.
@@ -66,16 +100,8 @@ impl<'a> View<'a> {
         refuse!("there is no repository {name:?}{}", self.hint(name))
     }
 
-    /// Like [`Self::repo`], but an error if none of its files are indexed.
+    /// Like [`Self::repo`], but an error if it is not indexed yet.
     pub fn indexed_repo(&self, name: Option<&str>) -> Result<&'a Repo> {
-        let repo = self.indexed_or_empty_repo(name)?;
-        if let State::Empty(reason) = &repo.state {
-            refuse!("{} is empty: {reason}", repo.name)
-        }
-        Ok(repo)
-    }
-
-    pub fn indexed_or_empty_repo(&self, name: Option<&str>) -> Result<&'a Repo> {
         let repo = self.repo(name)?;
         match &repo.state {
             State::Pending => refuse!("{} is still being indexed; try again shortly", repo.name),

@@ -45,11 +45,13 @@ struct Assembly<'a> {
 
 impl Indexer {
     /// Builds `updates`, and passes each to `publish` once, in groups that share no segment.
+    /// `inverters` is a pool of working memory.
     pub(crate) fn build(
         &self,
         snapshot: &Snapshot,
         mut updates: Vec<Update>,
         progress: &dyn Progress,
+        inverters: &Mutex<Vec<Inverter>>,
         publish: &mut (dyn FnMut(&[Update]) -> Result<()> + Send),
     ) -> Result<()> {
         let items: Vec<Vec<Item>> =
@@ -59,7 +61,6 @@ impl Indexer {
             items.iter().enumerate().flat_map(|(update, items)| jobs(update, items)).collect();
         progress.planned(jobs.iter().map(|job| job.bytes).sum());
 
-        let inverters = Mutex::new(Vec::<Inverter>::new());
         let pool = || inverters.lock().expect("no thread panics while it holds the pool");
         let run = |job: &Job| {
             let mut inverter = pool().pop().unwrap_or_default();
@@ -89,6 +90,9 @@ impl Indexer {
             .map(|(range, _)| &jobs[range])
             .chain([&[][..]])
         {
+            if progress.is_cancelled() {
+                return Err(symtrail_index::Error::Cancelled.into());
+            }
             let (appended, next) = rayon::join(
                 || made.into_iter().try_for_each(|(job, read)| assembly.append(job, read)),
                 || wave.par_iter().with_max_len(1).map(|job| (job, run(job))).collect(),

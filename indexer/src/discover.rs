@@ -50,6 +50,11 @@ pub fn discover(source: &Path) -> Result<Discovery> {
     Ok(found)
 }
 
+/// The checkout that `folder` is in. A home folder that is one holds settings, and is no project.
+pub fn enclosing_checkout<'a>(folder: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
+    folder.ancestors().find(|top| Repository::is_checkout(top)).filter(|&top| Some(top) != home)
+}
+
 fn collect(folder: &Path, depth: usize, found: &mut Discovery) -> Result<()> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let mut entries = entries.during("list", folder)?;

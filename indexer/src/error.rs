@@ -25,6 +25,13 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn into_index_error(self) -> symtrail_index::Error {
+        match self {
+            Self::Index(error) => error,
+            other => symtrail_index::Error::Source(other.to_string()),
+        }
+    }
+
     pub fn is_damage(&self) -> bool {
         matches!(self, Self::Index(error) if error.is_damage())
     }

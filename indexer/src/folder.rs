@@ -3,6 +3,8 @@
 //! A file's [`ContentId`] is a hash of its content and then a hash of its metadata. The second
 //! spares reading an unchanged file; the first goes into the digest that stands in for a commit.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
@@ -11,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use ignore::WalkBuilder;
+use symtrail_git::Checkout;
 use symtrail_index::{Content, ContentId, FileKind, FilePath, IoContext, MAX_FILE_BYTES};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
@@ -19,6 +22,7 @@ use crate::error::Result;
 /// A file this young could change again within the same tick of the file system's clock.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
+#[derive(Clone)]
 pub(crate) struct FolderFile {
     pub(crate) path: FilePath,
     pub(crate) location: PathBuf,
@@ -31,7 +35,8 @@ pub(crate) struct FolderFile {
 pub(crate) fn list(root: &Path, data_dir: &Path) -> Result<Vec<FolderFile>> {
     fs::read_dir(root).during("list", root)?;
     let data_dir = data_dir.canonicalize().during("find", data_dir)?;
-    let in_checkout = root.ancestors().any(|folder| folder.join(".git").exists());
+    let checkout = root.ancestors().find(|folder| folder.join(".git").exists());
+    let in_checkout = checkout.is_some();
     let walk = WalkBuilder::new(root)
         .hidden(false)
         .ignore(false)
@@ -49,15 +54,44 @@ pub(crate) fn list(root: &Path, data_dir: &Path) -> Result<Vec<FolderFile>> {
             Err(ignore::Error::WithPath { path, err }) if err.is_io() => path,
             Ok(_) | Err(_) => continue,
         };
-        if let (Ok(relative), Ok(metadata)) = (location.strip_prefix(root), location.symlink_metadata()) {
-            let path = FilePath::from_bytes(relative.as_os_str().as_bytes());
-            files.push(FolderFile { path, size: metadata.len(), stamp: stamp(&metadata), location });
-        }
+        files.extend(
+            location
+                .strip_prefix(root)
+                .ok()
+                .and_then(|path| FolderFile::at(root, path.as_os_str().as_bytes())),
+        );
+    }
+    // What git tracks, it does not ignore.
+    if let Some((top, checkout)) = checkout.and_then(|top| Some((top, Checkout::open(top).ok()?))) {
+        let prefix = root.strip_prefix(top).unwrap_or(root).join("");
+        let listed: HashSet<PathBuf> = files.iter().map(|file| file.location.clone()).collect();
+        let tracked =
+            checkout.tracked(prefix.as_os_str().as_bytes()).map(|path| &path[prefix.as_os_str().len()..]);
+        let unlisted = tracked.filter(|path| !listed.contains(&root.join(OsStr::from_bytes(path))));
+        let is_plain = |file: &FolderFile| {
+            !file.location.is_dir()
+                && file
+                    .location
+                    .parent()
+                    .is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder))
+        };
+        files.extend(unlisted.filter_map(|path| FolderFile::at(root, path)).filter(is_plain));
     }
     Ok(files)
 }
 
 impl FolderFile {
+    pub(crate) fn at(root: &Path, path: &[u8]) -> Option<Self> {
+        let location = root.join(OsStr::from_bytes(path));
+        let metadata = location.symlink_metadata().ok()?;
+        Some(Self {
+            path: FilePath::from_bytes(path),
+            size: metadata.len(),
+            stamp: stamp(&metadata),
+            location,
+        })
+    }
+
     pub(crate) fn is_unchanged_since(&self, indexed: ContentId) -> bool {
         self.stamp.is_some_and(|stamp| indexed.0[16..] == stamp)
     }

@@ -10,6 +10,7 @@ mod discover;
 mod error;
 mod folder;
 mod locks;
+mod overlay;
 mod progress;
 mod publish;
 mod reader;
@@ -20,8 +21,9 @@ mod update;
 
 use std::sync::Arc;
 
-pub use discover::{Discovery, discover};
+pub use discover::{Discovery, discover, enclosing_checkout};
 pub use error::{Error, Result};
+pub use overlay::OverlayCache;
 pub use progress::{Progress, Silent};
 pub use sources::{Location, NewSource};
 pub use survey::Lag;

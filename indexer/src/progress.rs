@@ -3,6 +3,10 @@ pub trait Progress: Sync {
     fn fetching(&self, _name: &str) {}
     fn planned(&self, _bytes: u64) {}
     fn indexed(&self, _bytes: u64) {}
+
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 pub struct Silent;

@@ -77,16 +77,14 @@ impl Indexer {
         let (layout, manifest) = (&self.layout, Manifest::read(&self.layout)?);
         let mut wanted: HashSet<PathBuf> =
             manifest.segments().into_iter().map(|id| layout.segment(id)).collect();
-        wanted.extend(
-            manifest
-                .repos
-                .iter()
-                .flat_map(|repo| [layout.mirror(repo.id), Lock::Source(repo.id).path(layout)]),
-        );
+        wanted.extend(manifest.repos.iter().flat_map(|repo| {
+            [layout.mirror(repo.id), layout.overlays_of(repo.id), Lock::Source(repo.id).path(layout)]
+        }));
         for (folder, extensions) in [
             (layout.index(), &["segment", "draft"][..]),
             (layout.owned(), &["draft"]),
             (layout.mirrors(), &["git"]),
+            (layout.overlays(), &["commits"]),
             (layout.locks(), &["source"]),
         ] {
             for entry in fs::read_dir(&folder).during("list", &folder)? {

@@ -34,7 +34,12 @@ pub(crate) fn read(
                 Item::Folder(file) => {
                     let (id, content) = file.read(&mut buffer);
                     digest = digest.wrapping_add(digest_share(file.path.as_str(), id));
-                    NewDoc { path: file.path.clone(), id, content }
+                    NewDoc {
+                        path: file.path.clone(),
+                        id,
+                        content,
+                        defers_language: repo.uncommitted.is_some(),
+                    }
                 }
                 &Item::Git { ref path, kind, id, size } => {
                     let git = git.as_ref().expect("an update's items are all of one kind");
@@ -49,7 +54,7 @@ pub(crate) fn read(
                         }
                         EntryKind::File => Content::decode(git.blob(id, &mut buffer)?),
                     };
-                    NewDoc { path: path.clone(), id: content_id(id, kind), content }
+                    NewDoc { path: path.clone(), id: content_id(id, kind), content, defers_language: false }
                 }
             });
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use symtrail_git::RemoteUrl;
+use symtrail_git::{RemoteUrl, Repository};
 use symtrail_index::disk::{self, Disk};
 use symtrail_index::{IoContext, Layout, Origin, RepoId};
 
@@ -46,6 +46,7 @@ impl Location {
     pub(crate) fn origin(&self) -> Result<Origin> {
         Ok(match self {
             Self::Url(url) => Origin::Remote(RemoteUrl::parse(url)?.to_string()),
+            Self::Repository(path) if Repository::is_checkout(path) => Origin::Checkout(path.clone()),
             Self::Repository(path) => Origin::Repository(path.clone()),
             Self::Folder(path) => Origin::Folder(path.clone()),
         })
@@ -55,7 +56,7 @@ impl Location {
     fn identity(&self) -> Result<String> {
         Ok(match self.origin()? {
             Origin::Remote(url) => url.trim_end_matches('/').trim_end_matches(".git").to_owned(),
-            Origin::Repository(path) | Origin::Folder(path) => path.display().to_string(),
+            local => local.shown(),
         })
     }
 

@@ -5,9 +5,9 @@ use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
-use symtrail_git::{Entry, EntryKind, RemoteUrl, Repository, mirror};
+use symtrail_git::{Entry, RemoteUrl, Repository, mirror};
 use symtrail_index::{
-    ContentId, FilePath, IoContext, Layout, Origin, Repo, SegmentId, Snapshot, State, Stats, Tier,
+    ContentId, FilePath, IoContext, Layout, Origin, Repo, SegmentId, Snapshot, State, Stats,
 };
 
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ use crate::locks::Lock;
 use crate::progress::Progress;
 use crate::reader::content_id;
 use crate::sources::Location;
-use crate::update::{Item, Update};
+use crate::update::{Item, Update, in_segment_order};
 use crate::{Indexer, folder};
 
 /// How far the index is behind a source, as far as can be told without a network or a walk.
@@ -36,7 +36,7 @@ pub(crate) struct Survey<'a> {
 
 impl Indexer {
     pub fn lag(layout: &Layout, repo: &Repo) -> Lag {
-        if let Origin::Repository(path) = &repo.origin {
+        if let Origin::Repository(path) | Origin::Checkout(path) = &repo.origin {
             return match Repository::open(path).and_then(|git| git.head()) {
                 Ok(head) => match head.commit.map(|id| id.to_string()) {
                     Some(commit) if commit != repo.commit => Lag::Behind(commit),
@@ -118,9 +118,8 @@ impl Survey<'_> {
         }
         let files = git.files(commit)?.into_iter().map(|entry| (FilePath::from_bytes(&entry.path), entry));
         let is_same = |entry: &Entry, indexed| content_id(entry.id, entry.kind) == indexed;
-        for (path, Entry { kind, id, .. }) in self.changed(&mut update, files.collect(), is_same)? {
-            let size = if kind == EntryKind::Submodule { 0 } else { git.blob_size(id)? };
-            update.items.push(Item::Git { path, kind, id, size });
+        for (path, entry) in self.changed(&mut update, files.collect(), is_same)? {
+            update.items.push(Item::of_git(&git, path, &entry)?);
         }
         Ok(update)
     }
@@ -160,9 +159,6 @@ impl Survey<'_> {
             }
             slice.masked.sort();
         }
-        let mut changed: Vec<_> =
-            files.into_iter().map(|(path, file)| ((Tier::of(path.as_str()), path), file)).collect();
-        changed.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
-        Ok(changed.into_iter().map(|((_, path), file)| (path, file)).collect())
+        Ok(in_segment_order(files))
     }
 }

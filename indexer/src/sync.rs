@@ -69,16 +69,17 @@ impl Indexer {
         self.sync(chosen, check, &Silent)
     }
 
-    /// Forgets a repository, and erases its mirror and its text.
+    /// Forgets a repository, and erases its mirror, its overlays and its text.
     pub fn remove(&self, id: RepoId, progress: &dyn Progress) -> Result<()> {
         self.edit_sources(|sources| {
             sources.sources.retain(|source| source.id != id);
             Ok(())
         })?;
         let fetching = Lock::Source(id).exclusive(&self.layout)?;
-        let mirror = self.layout.mirror(id);
-        if mirror.exists() {
-            fs::remove_dir_all(&mirror).during("remove", &mirror)?;
+        for folder in
+            [self.layout.mirror(id), self.layout.overlays_of(id)].iter().filter(|folder| folder.exists())
+        {
+            fs::remove_dir_all(folder).during("remove", folder)?;
         }
         drop(fetching);
         self.sync(Some(&[]), Check::Footers, progress).map(drop)
@@ -138,7 +139,7 @@ impl Indexer {
         all_at_once: bool,
     ) -> Result<Vec<RepoId>> {
         let (mut void, mut held) = (Vec::new(), Vec::new());
-        self.build(snapshot, updates, progress, &mut |built| {
+        self.build(snapshot, updates, progress, &Default::default(), &mut |built| {
             if all_at_once {
                 held.extend(built.iter().map(|update| Update {
                     after: update.after.clone(),

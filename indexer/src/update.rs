@@ -1,6 +1,7 @@
-use symtrail_git::{EntryKind, ObjectId};
-use symtrail_index::{DocId, FilePath, Repo, SegmentId, Slice, State, Stats};
+use symtrail_git::{Entry, EntryKind, ObjectId, Repository};
+use symtrail_index::{DocId, FilePath, Repo, SegmentId, Slice, State, Stats, Tier};
 
+use crate::error::Result;
 use crate::folder::FolderFile;
 
 /// How one repository is to change.
@@ -51,7 +52,19 @@ impl Update {
     }
 }
 
+pub(crate) fn in_segment_order<T>(files: impl IntoIterator<Item = (FilePath, T)>) -> Vec<(FilePath, T)> {
+    let mut files: Vec<_> =
+        files.into_iter().map(|(path, file)| ((Tier::of(path.as_str()), path), file)).collect();
+    files.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+    files.into_iter().map(|((_, path), file)| (path, file)).collect()
+}
+
 impl Item {
+    pub(crate) fn of_git(git: &Repository, path: FilePath, &Entry { kind, id, .. }: &Entry) -> Result<Self> {
+        let size = if kind == EntryKind::Submodule { 0 } else { git.blob_size(id)? };
+        Ok(Self::Git { path, kind, id, size })
+    }
+
     pub(crate) fn size(&self) -> u64 {
         match self {
             Self::Git { size, .. } | Self::Stored { size, .. } => *size,

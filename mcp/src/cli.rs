@@ -61,9 +61,12 @@ pub(crate) enum Command {
     },
     /// Serve MCP on standard input and output
     Stdio {
-        /// Add these sources, and serve only them [default: serve all that were added]
+        /// Add these sources, and serve only them [default: the checkout that this is started in]
         #[arg(value_name = "PATH")]
         sources: Vec<PathBuf>,
+        /// Also serve all that were added before, as it does outside a checkout
+        #[arg(long)]
+        all: bool,
     },
     /// Serve MCP over HTTP, and keep the sources fresh
     Serve {
@@ -102,6 +105,9 @@ pub(crate) struct SearchArgs {
     pub(crate) all: bool,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(crate) format: Format,
+    /// lines, files or count
+    #[arg(long, value_name = "WHAT")]
+    pub(crate) output: Option<String>,
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     pub(crate) json: bool,

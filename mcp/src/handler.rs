@@ -1,4 +1,4 @@
-//! The tool registry as an MCP server. This is the only file that knows the protocol's types.
+//! The tool registry as an MCP server. The tools themselves know nothing of the protocol.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,12 +10,12 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use symtrail_access::Caller;
-use symtrail_engine::{Budget, Scope};
+use symtrail_access::{Access, Caller, User};
+use symtrail_engine::Budget;
 use symtrail_tools::{Context, Format, INSTRUCTIONS, READING, Tool};
 
 use crate::poll::Readiness;
-use crate::service::Service;
+use crate::service::{Service, Viewer};
 
 /// Clients commonly give up on a call after a minute.
 const LONGEST_WAIT_FOR_INDEX: Duration = Duration::from_secs(40);
@@ -29,7 +29,9 @@ pub(crate) struct Handler {
 
 #[derive(Clone)]
 pub(crate) struct Local {
-    pub(crate) scope: Arc<Scope>,
+    pub(crate) viewer: Viewer,
+    /// Present if grants decide the scope, which can then change between calls.
+    pub(crate) user: Option<Arc<(Access, User)>>,
     /// Present if there is nothing to answer from until the first update ends.
     pub(crate) readiness: Option<Readiness>,
 }
@@ -58,22 +60,24 @@ impl ServerHandler for Handler {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = Tool::find(READING, &request.name)
             .map_err(|error| ErrorData::invalid_params(error.to_string(), None))?;
-        let scope = match &self.local {
-            Some(local) => local.scope_when_ready().await,
+        let viewer = match &self.local {
+            Some(local) => tokio::select! {
+                viewer = local.viewer_when_ready() => viewer.map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
+                () = context.ct.cancelled() => return Err(ErrorData::internal_error("the call was cancelled", None)),
+            },
             None => {
                 let caller =
                     context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Arc<Caller>>());
-                caller
-                    .ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?
-                    .repos
-                    .clone()
+                let caller =
+                    caller.ok_or_else(|| ErrorData::internal_error("the request has no caller", None))?;
+                Viewer::of(&caller.user, caller.repos.clone())
             }
         };
         let (service, arguments, cancellation) =
             (self.service.clone(), request.arguments.unwrap_or_default(), context.ct);
         let answer = tokio::task::spawn_blocking(move || {
             let is_cancelled = || cancellation.is_cancelled();
-            service.read(&scope, |view| {
+            service.answer(&viewer, |view| {
                 tool.call(
                     &Context { view, budget: Budget::until(&is_cancelled), format: Format::Text },
                     &arguments,
@@ -92,6 +96,9 @@ impl Handler {
     /// A fault of the server may name its files, or repositories that a remote caller cannot see.
     fn explain(&self, error: &anyhow::Error) -> String {
         use symtrail_engine::Error::{Cancelled, Request, TimedOut};
+        if matches!(error.downcast_ref(), Some(Cancelled)) {
+            tracing::info!("a call was cancelled");
+        }
         if self.local.is_some() || matches!(error.downcast_ref(), Some(Request(_) | TimedOut | Cancelled)) {
             return format!("{error:#}");
         }
@@ -101,12 +108,15 @@ impl Handler {
 }
 
 impl Local {
-    async fn scope_when_ready(&self) -> Arc<Scope> {
+    async fn viewer_when_ready(&self) -> symtrail_access::Result<Viewer> {
         if let Some(mut readiness) = self.readiness.clone() {
             // After that, the answer says which repositories are still being indexed.
             _ = tokio::time::timeout(LONGEST_WAIT_FOR_INDEX, readiness.wait_for(|&is_ready| is_ready)).await;
         }
-        self.scope.clone()
+        Ok(match self.user.as_deref() {
+            Some((access, user)) => Viewer::of(user, access.scope(user).await?.into()),
+            None => self.viewer.clone(),
+        })
     }
 }
 

@@ -6,10 +6,12 @@ mod config;
 mod handler;
 mod heap;
 mod http;
+mod messages;
 mod output;
 mod poll;
 mod progress;
 mod service;
+mod stdio;
 
 use std::process::ExitCode;
 

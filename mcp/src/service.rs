@@ -2,36 +2,69 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use symtrail_engine::{Scope, View};
+use symtrail_access::User;
+use symtrail_engine::{Catalog, Scope, Setting, View};
 use symtrail_index::{Layout, Snapshot};
-use symtrail_indexer::{Check, Indexer};
+use symtrail_indexer::{Check, Indexer, OverlayCache};
 
 use crate::output;
 
 pub(crate) struct Service {
     pub(crate) layout: Layout,
     latest: Mutex<Option<Arc<Snapshot>>>,
+    overlays: OverlayCache,
+    catalog: Catalog,
+}
+
+/// Whom a call is answered for.
+#[derive(Clone)]
+pub(crate) struct Viewer {
+    pub(crate) scope: Arc<Scope>,
+    /// None for the local user, who alone sees uncommitted files.
+    pub(crate) user: Option<String>,
+}
+
+impl Viewer {
+    pub(crate) fn local(scope: Scope) -> Self {
+        Self { scope: Arc::new(scope), user: None }
+    }
+
+    pub(crate) fn of(user: &User, scope: Arc<Scope>) -> Self {
+        Self { scope, user: Some(user.name.clone()) }
+    }
 }
 
 impl Service {
-    pub(crate) fn new(layout: Layout) -> Self {
-        Self { layout, latest: Mutex::new(None) }
+    pub(crate) fn new(layout: Layout, overlays: OverlayCache, catalog: Catalog) -> Self {
+        Self { layout, latest: Mutex::new(None), overlays, catalog }
     }
 
     pub(crate) fn indexer(&self) -> symtrail_indexer::Result<Indexer> {
         Indexer::new(self.layout.clone())
     }
 
-    /// Runs `ask` on what `scope` allows. If that meets damage, it runs again after a repair.
+    /// Like [`Self::answer`], for the program's own needs.
     pub(crate) fn read<T>(
         &self,
         scope: &Scope,
+        ask: impl FnMut(&View<'_>) -> symtrail_engine::Result<T>,
+    ) -> anyhow::Result<T> {
+        self.answer(&Viewer::local(scope.clone()), ask)
+    }
+
+    /// Runs `ask` on what `viewer` may see. If that meets damage, it runs again after a repair.
+    pub(crate) fn answer<T>(
+        &self,
+        viewer: &Viewer,
         mut ask: impl FnMut(&View<'_>) -> symtrail_engine::Result<T>,
     ) -> anyhow::Result<T> {
-        let mut attempt = || ask(&View::new(&*self.snapshot()?, scope));
+        let (user, is_local) = (viewer.user.as_deref().unwrap_or(User::OWNER), viewer.user.is_none());
+        let setting = Setting { overlays: &self.overlays, catalog: &self.catalog, user, is_local };
+        let mut attempt = || ask(&View::new(&*self.snapshot()?, &viewer.scope, setting));
         match attempt() {
             Err(error) if error.is_damage() => {
                 output::remark(format_args!("{error}; rebuilding it"));
+                self.overlays.discard();
                 self.indexer()?.sync_in_turn(Some(&[]), Check::EveryPage)?;
                 Ok(attempt()?)
             }

@@ -49,7 +49,7 @@ const clients = {
   "client 2 on 2026-07-28": { ...v2, ...v2Stdio, options: { versionNegotiation: { mode: { pin: "2026-07-28" } } } },
 };
 const transports = {
-  stdio: (sdk) => new sdk.StdioClientTransport({ command: program, args: [...data, "stdio"] }),
+  stdio: (sdk) => new sdk.StdioClientTransport({ command: program, args: [...data, "stdio"], cwd: join(folder, "app") }),
   HTTP: (sdk) =>
     new sdk.StreamableHTTPClientTransport(url, { requestInit: { headers: { Authorization: `Bearer ${token}` } } }),
 };

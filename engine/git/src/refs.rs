@@ -24,7 +24,14 @@ pub struct Ref {
     pub target: ObjectId,
 }
 
-const PREFIXES: [(&str, RefKind); 3] = [
+impl Ref {
+    pub fn full_name(&self) -> String {
+        let prefix = PREFIXES.iter().find(|(_, kind)| *kind == self.kind).map_or("", |(prefix, _)| prefix);
+        format!("{prefix}{}", self.name)
+    }
+}
+
+pub(crate) const PREFIXES: [(&str, RefKind); 3] = [
     ("refs/heads/", RefKind::Branch),
     ("refs/remotes/", RefKind::RemoteBranch),
     ("refs/tags/", RefKind::Tag),

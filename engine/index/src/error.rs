@@ -10,6 +10,11 @@ pub enum Error {
     Damaged { path: PathBuf, cause: &'static str },
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
+    /// A revision or a working tree cannot be read from its source.
+    #[error("{0}")]
+    Source(String),
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 impl Error {

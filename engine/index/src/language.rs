@@ -25,6 +25,8 @@ pub struct Language(u32);
 
 impl Language {
     pub const UNKNOWN: Self = Self(u32::MAX);
+    /// Stored for a file whose language is detected when it is asked for.
+    pub(crate) const DEFERRED: Self = Self(u32::MAX - 1);
 
     pub fn detect(path: &str, text: &str) -> Self {
         let name = file_name(path);

@@ -19,9 +19,9 @@ impl Layout {
 
     /// Makes the folders that are missing. They hold private code, so only their owner may enter.
     pub fn create(&self) -> Result<()> {
-        [self.owned(), self.index(), self.mirrors(), self.locks()].iter().try_for_each(|folder| {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder).during("create", folder)
-        })
+        [self.owned(), self.index(), self.mirrors(), self.overlays(), self.locks()].iter().try_for_each(
+            |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder).during("create", folder),
+        )
     }
 
     pub fn root(&self) -> &Path {
@@ -60,11 +60,20 @@ impl Layout {
         self.root.join(format!("mirrors/{id}.git"))
     }
 
+    pub fn overlays(&self) -> PathBuf {
+        self.root.join("overlays")
+    }
+
+    /// Holds a folder for each of a repository's commits that has been read.
+    pub fn overlays_of(&self, id: RepoId) -> PathBuf {
+        self.root.join(format!("overlays/{id}.commits"))
+    }
+
     /// Where a repository's git objects are. A plain folder has none.
     pub fn git_dir(&self, repo: &Repo) -> Option<PathBuf> {
         match &repo.origin {
             Origin::Remote(_) => Some(self.mirror(repo.id)),
-            Origin::Repository(path) => Some(path.clone()),
+            Origin::Repository(path) | Origin::Checkout(path) => Some(path.clone()),
             Origin::Folder(_) => None,
         }
     }

@@ -39,14 +39,20 @@ pub struct Repo {
     pub indexed_at: i64,
     pub stats: Stats,
     pub slices: Vec<Slice>,
+    /// For a working tree that differs from `commit`, a digest of the differences.
+    #[serde(skip)]
+    pub uncommitted: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// A clone URL, without its credentials. The objects are in a mirror.
     Remote(String),
+    /// A bare repository.
     Repository(PathBuf),
     Folder(PathBuf),
+    /// A repository with a working tree.
+    Checkout(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -115,11 +121,37 @@ impl Manifest {
 impl Repo {
     pub fn pending(id: RepoId, name: String, origin: Origin) -> Self {
         let (state, commit, stats, slices) = (State::Pending, String::new(), Stats::default(), Vec::new());
-        Self { id, name, origin, state, branch: None, commit, indexed_at: 0, stats, slices }
+        Self {
+            id,
+            name,
+            origin,
+            state,
+            branch: None,
+            commit,
+            indexed_at: 0,
+            stats,
+            slices,
+            uncommitted: None,
+        }
+    }
+
+    /// Whether its files are known, even if there are none.
+    pub fn is_indexed(&self) -> bool {
+        !self.commit.is_empty() || matches!(self.state, State::Empty(_))
     }
 
     pub fn short_commit(&self) -> &str {
         self.commit.get(..7).unwrap_or(&self.commit)
+    }
+}
+
+impl Origin {
+    /// The URL or the path.
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Remote(url) => url.clone(),
+            Self::Repository(path) | Self::Folder(path) | Self::Checkout(path) => path.display().to_string(),
+        }
     }
 }
 
@@ -128,6 +160,13 @@ impl Stats {
         self.files[doc.kind() as usize] += 1;
         if doc.kind() == FileKind::Text {
             self.text_bytes += doc.size;
+        }
+    }
+
+    pub fn remove(&mut self, doc: &Doc) {
+        self.files[doc.kind() as usize] -= 1;
+        if doc.kind() == FileKind::Text {
+            self.text_bytes -= doc.size;
         }
     }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 
 use crate::disk::{Disk, DiskFile, Stamp};
 use crate::error::{Error, IoContext, Result};
@@ -30,7 +30,8 @@ const WRITE_BUFFER: usize = 1 << 20;
 
 pub(crate) struct Pages {
     path: PathBuf,
-    opened: Stamp,
+    /// None if the pages are only in memory.
+    opened: Option<Stamp>,
     map: Mmap,
     body: usize,
     checked: Box<[AtomicU64]>,
@@ -70,6 +71,18 @@ impl Pages {
         // SAFETY: Symtrail never changes a segment once it is written, and only ever unlinks it.
         #[allow(unsafe_code)]
         let map = unsafe { Mmap::map(&file) }.during("map", &path)?;
+        Self::new(path, Some(opened), map)
+    }
+
+    /// `path` only names them in errors.
+    pub(crate) fn in_memory(path: PathBuf, bytes: &[u8]) -> Result<Self> {
+        let mut map = MmapMut::map_anon(bytes.len()).during("map", &path)?;
+        map.copy_from_slice(bytes);
+        let map = map.make_read_only().during("map", &path)?;
+        Self::new(path, None, map)
+    }
+
+    fn new(path: PathBuf, opened: Option<Stamp>, map: Mmap) -> Result<Self> {
         let damaged = |cause| Error::damaged(&path, cause);
         let trailer = map.last_chunk::<TRAILER>().ok_or_else(|| damaged("it is cut short"))?;
         let body: u64 = bytemuck::pod_read_unaligned(&trailer[..8]);
@@ -87,7 +100,7 @@ impl Pages {
 
     /// False if someone has since removed, cut or written to the file.
     pub(crate) fn is_untouched(&self) -> bool {
-        Stamp::at(&self.path) == Some(self.opened)
+        self.opened.is_none() || Stamp::at(&self.path) == self.opened
     }
 
     pub(crate) fn file_len(&self) -> u64 {

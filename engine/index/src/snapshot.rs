@@ -51,6 +51,17 @@ impl Snapshot {
         }
     }
 
+    /// A snapshot of just `repo`, which is an overlay: its slices lie in this one's segments or in `own`.
+    pub fn overlay(&self, repo: Repo, own: &BTreeMap<SegmentId, Arc<Segment>>) -> Self {
+        let segment = |id| own.get(&id).cloned().map(Ok).or_else(|| self.segments.get(&id).cloned());
+        let segments = repo.slices.iter().filter_map(|slice| Some((slice.segment, segment(slice.segment)?)));
+        Self {
+            segments: segments.collect(),
+            manifest: Manifest { repos: vec![repo] },
+            ..Self::empty(&self.layout)
+        }
+    }
+
     fn open_sharing(layout: &Layout, earlier: Option<&Self>) -> Result<Self> {
         loop {
             let pinned = fs::File::open(layout.manifest()).ok();
@@ -104,9 +115,7 @@ impl Snapshot {
     }
 
     pub fn file(&self, segment_id: SegmentId, id: DocId) -> Result<File<'_>> {
-        let segment = self.segment(segment_id)?;
-        let doc = segment.doc(id)?;
-        Ok(File { segment, segment_id, id, doc, path: segment.path(doc)? })
+        File::new(self.segment(segment_id)?, segment_id, id)
     }
 
     pub fn find(&self, repo: &Repo, path: &str) -> Result<Option<File<'_>>> {
@@ -145,6 +154,12 @@ impl Snapshot {
 }
 
 impl<'a> File<'a> {
+    #[inline]
+    pub fn new(segment: &'a Segment, segment_id: SegmentId, id: DocId) -> Result<Self> {
+        let doc = segment.doc(id)?;
+        Ok(Self { segment, segment_id, id, doc, path: segment.path(doc)? })
+    }
+
     /// The file's place in its repository's order, whichever segments hold the two.
     pub fn order(&self) -> (Tier, &'a str) {
         (self.doc.tier(), self.path)

@@ -1,82 +1,70 @@
 //! Turns a parsed query into patterns and conditions, and checks every value.
 
-use std::time::Duration;
-
-use symtrail_index::Language;
-
-use super::field::{Field, choice};
+use super::options::Place;
 use super::parser::{Node, Parsed};
-use super::{Count, Expr, Query, Term};
+use super::{Condition, Expr, Query, Select, Term};
 use crate::error::Result;
 use crate::pattern::{Options, Pattern};
-use crate::{refuse, suggest};
+use crate::refuse;
 
 const MAX_CONDITIONS: usize = 256;
-const YES_OR_NO: [(&str, bool); 4] = [("yes", true), ("no", false), ("true", true), ("false", false)];
+/// Nobody types more words than this and expects them side by side.
+const MAX_WORDS_SIDE_BY_SIDE: usize = 12;
 
 #[derive(Default)]
-struct Compiler {
-    options: Options,
-    /// What `type:` chose. If it chose nothing, both are searched.
-    content_chosen: bool,
-    path_chosen: bool,
-    terms: Vec<Term>,
+pub(super) struct Compiler {
+    pub(super) query: Query,
+    pub(super) options: Options,
+    /// If `type:` chose nothing, content and paths are searched.
+    pub(super) places: Vec<Place>,
+    pub(super) select: Option<Select>,
 }
 
 pub(super) fn compile(Parsed { root, options }: Parsed) -> Result<Query> {
     if root.leaves().len() > MAX_CONDITIONS {
         refuse!("the query has more than the limit of {MAX_CONDITIONS} terms and filters")
     }
-    let (mut compiler, mut count, mut timeout) = (Compiler::default(), None, None);
-    for (field, value) in options {
-        match field {
-            Field::Case if value.eq_ignore_ascii_case("auto") => {
-                compiler.options.match_case = has_capital(&root)
-            }
-            Field::Case => {
-                compiler.options.match_case =
-                    choice("value of case:", &value, &[&YES_OR_NO[..], &[("auto", false)]].concat())?
-            }
-            Field::Word => compiler.options.whole_words = choice("value of word:", &value, &YES_OR_NO)?,
-            Field::Type if choice("supported type:", &value, &[("file", true), ("path", false)])? => {
-                compiler.content_chosen = true
-            }
-            Field::Type => compiler.path_chosen = true,
-            Field::Count => count = Some(parse_count(&value)?),
-            Field::Timeout => timeout = Some(parse_timeout(&value)?),
-            _ => {}
-        }
+    let mut compiler = Compiler::default();
+    options.iter().try_for_each(|(field, value)| compiler.option(*field, value, &root))?;
+    let Query { forks, archived, visibility, .. } = compiler.query;
+    let is_about_repos =
+        compiler.places.contains(&Place::RepoName) || forks.or(archived).is_some() || visibility.is_some();
+    if root.leaves().is_empty() && compiler.select.is_none() && !is_about_repos {
+        refuse!("the query is empty; give a pattern or a filter, such as `retry lang:rust`")
     }
-    let has_repo_filter = root.leaves().iter().any(|leaf| matches!(leaf, Node::Filter(Field::Repo, _)));
+    if compiler.places.contains(&Place::RepoName)
+        && compiler.places.iter().any(|&place| place != Place::RepoName)
+    {
+        refuse!("type:repo lists repositories, so it cannot be joined with another type:")
+    }
     let expr = compiler.expr(root)?;
-    Ok(Query { count, timeout, expr, terms: compiler.terms, has_repo_filter })
+    let expr = if compiler.query.has_revisions() { compiler.with_default_revision(expr)? } else { expr };
+    compiler.add_side_by_side(&expr)?;
+    // Filters that only choose repositories ask which those are.
+    let lists_repos = compiler.places.contains(&Place::RepoName)
+        || (compiler.places.is_empty() && expr.outcome_needs_no_file());
+    let select = compiler.select.unwrap_or(if lists_repos { Select::Repos } else { Select::Lines });
+    Ok(Query { expr, select, ..compiler.query })
 }
 
 impl Compiler {
-    fn expr(&mut self, node: Node) -> Result<Expr> {
+    pub(super) fn expr(&mut self, node: Node) -> Result<Expr> {
         Ok(match node {
             Node::Pattern { text, is_regex, is_content } => {
                 let pattern = if is_regex { Pattern::regex } else { Pattern::literal }(&text, self.options)?;
+                if self.places.contains(&Place::RepoName) && !is_content {
+                    return Ok(self.condition(Condition::Name { pattern: Box::new(pattern), filter: None }));
+                }
+                let looks_in = |place| self.places.is_empty() || self.places.contains(&place);
                 self.term(Term {
                     pattern,
-                    in_content: is_content || self.content_chosen || !self.path_chosen,
-                    in_path: !is_content && (self.path_chosen || !self.content_chosen),
+                    in_content: is_content || looks_in(Place::Content),
+                    in_path: !is_content && looks_in(Place::Path),
+                    is_shown: true,
                     literal: (!is_regex).then_some(text),
                 })
             }
-            Node::Filter(Field::Repo, text) => {
-                Expr::Repo { pattern: Box::new(Pattern::regex(&text, Options::default())?), text }
-            }
-            Node::Filter(Field::Language, name) => match Language::named(&name) {
-                none if none.is_empty() => {
-                    refuse!("{name:?} is not a language{}", suggest::hint(&name, Language::names()))
-                }
-                languages => Expr::Language(languages),
-            },
-            Node::Filter(_, text) => {
-                let pattern = Pattern::regex(&text, Options { whole_words: false, ..self.options })?;
-                self.term(Term { pattern, in_content: false, in_path: true, literal: None })
-            }
+            Node::Filter(field, value) => self.filter(field, &value)?,
             Node::Not(inner) => Expr::Not(Box::new(self.expr(*inner)?)),
             Node::All(mut parts) => {
                 // Filters read no text, and an exclusion rarely rules a file out.
@@ -87,47 +75,100 @@ impl Compiler {
         })
     }
 
+    pub(super) fn term(&mut self, term: Term) -> Expr {
+        self.query.terms.push(term);
+        Expr::Term(self.query.terms.len() - 1)
+    }
+
+    pub(super) fn condition(&mut self, condition: Condition) -> Expr {
+        self.query.conditions.push(condition);
+        Expr::Tree(self.query.conditions.len() - 1)
+    }
+
     fn each(&mut self, parts: Vec<Node>) -> Result<Vec<Expr>> {
         parts.into_iter().map(|part| self.expr(part)).collect()
     }
 
-    fn term(&mut self, term: Term) -> Expr {
-        self.terms.push(term);
-        Expr::Term(self.terms.len() - 1)
+    /// Keeps each arm that names no revision to the default one.
+    fn with_default_revision(&mut self, expr: Expr) -> Result<Expr> {
+        if self.negates_revision(&expr) {
+            refuse!(
+                "a revision cannot be negated; to leave refs out of a glob, write rev:*refs/heads/*:*!refs/heads/old"
+            )
+        }
+        Ok(match expr {
+            _ if self.names_revision(&expr, true) => expr,
+            _ if !self.names_revision(&expr, false) => {
+                Expr::All(vec![self.condition(Condition::Revisions(Vec::new())), expr])
+            }
+            Expr::Any(parts) => Expr::Any(
+                parts.into_iter().map(|part| self.with_default_revision(part)).collect::<Result<_>>()?,
+            ),
+            Expr::All(parts) => {
+                let inner = |part| {
+                    if self.names_revision(&part, false) {
+                        self.with_default_revision(part)
+                    } else {
+                        Ok(part)
+                    }
+                };
+                Expr::All(parts.into_iter().map(inner).collect::<Result<_>>()?)
+            }
+            leaf => leaf,
+        })
+    }
+
+    fn names_revision(&self, expr: &Expr, in_every_arm: bool) -> bool {
+        let names = |part| self.names_revision(part, in_every_arm);
+        match expr {
+            Expr::Tree(index) => matches!(self.query.conditions[*index], Condition::Revisions(_)),
+            Expr::Any(parts) if in_every_arm => parts.iter().all(names),
+            Expr::All(parts) | Expr::Any(parts) => parts.iter().any(names),
+            Expr::Not(inner) => names(inner),
+            _ => false,
+        }
+    }
+
+    fn negates_revision(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::Not(inner) => self.names_revision(inner, false),
+            Expr::All(parts) | Expr::Any(parts) => parts.iter().any(|part| self.negates_revision(part)),
+            _ => false,
+        }
+    }
+
+    fn add_side_by_side(&mut self, expr: &Expr) -> Result<()> {
+        let Expr::All(parts) = expr else { return Ok(()) };
+        let word = |part: &Expr| match part {
+            Expr::Term(index) => {
+                Some(&self.query.terms[*index]).filter(|term| term.in_content)?.literal.as_deref()
+            }
+            _ => None,
+        };
+        let words: Vec<&str> = parts.iter().filter_map(word).collect();
+        if (2..=MAX_WORDS_SIDE_BY_SIDE).contains(&words.len()) {
+            let text = words.join(" ");
+            let pattern = Pattern::literal(&text, self.options)?;
+            self.query.side_by_side = Some(self.query.terms.len());
+            self.term(Term {
+                pattern,
+                in_content: true,
+                in_path: false,
+                is_shown: true,
+                literal: Some(text),
+            });
+        }
+        Ok(())
     }
 }
 
-/// In a regex, a capital after a backslash is syntax.
-fn has_capital(root: &Node) -> bool {
-    root.leaves().into_iter().any(|leaf| match leaf {
-        Node::Pattern { text, is_regex, .. } => text
-            .char_indices()
-            .any(|(at, letter)| letter.is_uppercase() && !(*is_regex && text[..at].ends_with('\\'))),
-        _ => false,
-    })
-}
-
-fn parse_count(value: &str) -> Result<Count> {
-    match value.parse() {
-        Ok(files @ 1..) => Ok(Count::Files(files)),
-        _ if value.eq_ignore_ascii_case("all") => Ok(Count::All),
-        _ => refuse!("count: takes a number of files from 1 up, or `all`, and not {value:?}"),
+impl Expr {
+    fn outcome_needs_no_file(&self) -> bool {
+        match self {
+            Self::Tree(_) => true,
+            Self::Not(inner) => inner.outcome_needs_no_file(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::outcome_needs_no_file),
+            Self::Term(_) | Self::Language(_) | Self::Owner(_) => false,
+        }
     }
-}
-
-fn parse_timeout(value: &str) -> Result<Duration> {
-    match parse_duration(value) {
-        Some(time) => Ok(time),
-        None => refuse!("timeout: takes a time such as 500ms, 30s or 2m, and not {value:?}"),
-    }
-}
-
-/// A positive time such as `500ms` or `2m`. A bare number is seconds.
-pub fn parse_duration(text: &str) -> Option<Duration> {
-    let with_unit = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.trim().to_owned() };
-    with_unit
-        .parse::<jiff::SignedDuration>()
-        .ok()
-        .filter(jiff::SignedDuration::is_positive)
-        .map(|time| time.unsigned_abs())
 }

@@ -78,14 +78,38 @@ fn words(text: &str, pattern_type: PatternType) -> Vec<Word> {
     words
 }
 
-/// The length of the phrase, regex or quoted filter that starts `text`, and how many `)` end its word.
+/// The length of the phrase, regex, predicate or quoted filter that starts `text`, and how many `)` end its word.
 fn enclosed(text: &str, pattern_type: PatternType) -> Option<(usize, usize)> {
     let len = match split_filter(text) {
-        Some((_, _, value)) => text.len() - value.len() + delimited(value, &['"', '\''])?,
+        Some((_, _, value)) => {
+            text.len() - value.len() + delimited(value, &['"', '\'']).or_else(|| predicate_len(value))?
+        }
         None => delimited(text, pattern_delimiters(pattern_type))?,
     };
     let after = text[len..].trim_start_matches(')');
     after.chars().next().is_none_or(char::is_whitespace).then_some((len, text.len() - len - after.len()))
+}
+
+/// The name and the argument of a value such as `has.file(path:a)`.
+pub(super) fn predicate(value: &str) -> Option<(&str, &str)> {
+    predicate_len(value).filter(|&len| len == value.len())?;
+    value[..value.len() - 1].split_once('(')
+}
+
+fn predicate_len(value: &str) -> Option<usize> {
+    let name =
+        &value[..value.find(|character: char| !character.is_ascii_alphabetic() && character != '.')?];
+    let is_named = matches!(name.split('.').next(), Some("has" | "contains")) || name == "at.time";
+    if !is_named || !value[name.len()..].starts_with('(') {
+        return None;
+    }
+    let (mut depth, mut is_quoted) = (0, false);
+    let (close, _) = unescaped(value).find(|&(_, character)| {
+        is_quoted ^= character == '"';
+        depth += if is_quoted { 0 } else { i32::from(character == '(') - i32::from(character == ')') };
+        character == ')' && depth == 0
+    })?;
+    Some(close + 1)
 }
 
 fn pattern_delimiters(pattern_type: PatternType) -> &'static [char] {
@@ -188,12 +212,17 @@ fn operator(core: &str) -> Option<Operator> {
 
 fn filter(core: &str) -> Option<Token> {
     let (field, is_negated, value) = split_filter(core)?;
-    let is_quoted = delimited(value, &['"', '\'']) == Some(value.len());
-    Some(Token::Filter {
+    // Other engines have contexts, of which only this one means the same here.
+    (field != Field::Context || value == "global").then(|| Token::Filter {
         field,
-        value: if is_quoted { unquote(value) } else { value.to_owned() },
+        value: unquoted(value),
         is_negated,
     })
+}
+
+/// A value without its quotes, if it has any.
+pub(super) fn unquoted(value: &str) -> String {
+    if delimited(value, &['"', '\'']) == Some(value.len()) { unquote(value) } else { value.to_owned() }
 }
 
 fn split_filter(text: &str) -> Option<(Field, bool, &str)> {

@@ -2,17 +2,23 @@
 
 mod compile;
 mod field;
+mod filters;
+mod glob;
 mod lexer;
+mod options;
 mod parser;
+mod readings;
 
 use std::time::Duration;
 
-pub use compile::parse_duration;
+pub(crate) use filters::{revision_list, split_at_revision};
+pub use options::parse_duration;
+pub use readings::Reading;
 use symtrail_index::Language;
 
 use crate::error::Result;
 use crate::pattern::Pattern;
-use crate::refuse;
+use crate::{Tree, Visibility, refuse, suggest};
 
 const MAX_QUERY_BYTES: usize = 16 << 10;
 
@@ -31,32 +37,76 @@ pub enum Count {
     All,
 }
 
+/// What an answer lists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Select {
+    #[default]
+    Lines,
+    Files,
+    Folders,
+    Owners,
+    Repos,
+}
+
+/// Whether repositories with some label are searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inclusion {
+    No,
+    Yes,
+    Only,
+}
+
+#[derive(Default)]
 pub struct Query {
     pub count: Option<Count>,
     pub timeout: Option<Duration>,
+    pub select: Select,
+    pub(crate) forks: Option<Inclusion>,
+    pub(crate) archived: Option<Inclusion>,
+    pub(crate) visibility: Option<Visibility>,
     pub(crate) expr: Expr,
     pub(crate) terms: Vec<Term>,
-    pub(crate) has_repo_filter: bool,
+    pub(crate) conditions: Vec<Condition>,
+    /// The term that is the query's words side by side. It only ranks.
+    pub(crate) side_by_side: Option<usize>,
+    pub(crate) asks_for_owners: bool,
+    text: String,
+    pattern_type: PatternType,
 }
 
 /// A condition on one file.
+#[derive(Clone)]
 pub(crate) enum Expr {
     /// An index into [`Query::terms`].
     Term(usize),
-    Repo {
-        pattern: Box<Pattern>,
-        text: String,
-    },
+    /// An index into [`Query::conditions`].
+    Tree(usize),
     Language(Vec<Language>),
+    /// In lower case, and without `@`. Any owner is an empty one.
+    Owner(String),
     Not(Box<Expr>),
     All(Vec<Expr>),
     Any(Vec<Expr>),
+}
+
+/// A condition that is the same for all files of a tree.
+pub(crate) enum Condition {
+    /// `filter` is what was typed, if a filter made this.
+    Name {
+        pattern: Box<Pattern>,
+        filter: Option<String>,
+    },
+    /// The default revision is an empty list.
+    Revisions(Vec<String>),
+    HasFile(Box<Query>),
 }
 
 pub(crate) struct Term {
     pub(crate) pattern: Pattern,
     pub(crate) in_content: bool,
     pub(crate) in_path: bool,
+    /// Whether its lines are shown. Those of a filter are not.
+    pub(crate) is_shown: bool,
     /// What was typed, if this is a literal that a user is looking for.
     pub(crate) literal: Option<String>,
 }
@@ -67,7 +117,7 @@ impl PatternType {
     pub fn parse(name: &str) -> Result<Self> {
         let all = [Self::Keyword, Self::Regexp, Self::Literal, Self::Standard];
         let name = if name.eq_ignore_ascii_case("regex") { "regexp" } else { name };
-        field::choice(
+        suggest::choice(
             "pattern type",
             name,
             &std::array::from_fn::<_, 4, _>(|index| (Self::NAMES[index], all[index])),
@@ -84,17 +134,43 @@ impl Query {
         let text = text.replace("\r\n", "\n");
         let pattern_type =
             lexer::stated_pattern_type(&text).map_or(Ok(pattern_type), |name| PatternType::parse(&name))?;
-        compile::compile(parser::parse(&text, pattern_type)?)
+        Self::parse_as(text, pattern_type)
+    }
+
+    fn parse_as(text: String, pattern_type: PatternType) -> Result<Self> {
+        let compiled = compile::compile(parser::parse(&text, pattern_type)?)?;
+        Ok(Self { text, pattern_type, ..compiled })
+    }
+
+    /// What the query is for every file of `tree`, if the tree alone decides.
+    pub(crate) fn outcome(&self, tree: &Tree<'_>) -> Option<bool> {
+        self.expr.outcome(&|index| Some(tree.extra()?.holds[index]))
+    }
+
+    pub(crate) fn has_revisions(&self) -> bool {
+        self.conditions.iter().any(|condition| matches!(condition, Condition::Revisions(_)))
+    }
+}
+
+impl Inclusion {
+    pub(crate) fn admits(self, has_label: bool) -> bool {
+        self == Self::Yes || has_label == (self == Self::Only)
+    }
+}
+
+impl Default for Expr {
+    fn default() -> Self {
+        Self::All(Vec::new())
     }
 }
 
 impl Expr {
-    /// What this is for every file of the named repository, if the name alone decides.
-    pub(crate) fn for_repo(&self, name: &str, buffer: &mut Vec<u8>) -> Option<bool> {
-        let mut decided_by = |parts: &[Self], decisive: bool| {
+    /// What this is for every file of a tree, if what `known` says of the conditions decides.
+    pub(crate) fn outcome(&self, known: &dyn Fn(usize) -> Option<bool>) -> Option<bool> {
+        let decided_by = |parts: &[Self], decisive: bool| {
             let mut outcome = Some(!decisive);
             for part in parts {
-                match part.for_repo(name, buffer) {
+                match part.outcome(known) {
                     Some(value) if value == decisive => return Some(decisive),
                     Some(_) => {}
                     None => outcome = None,
@@ -103,11 +179,11 @@ impl Expr {
             outcome
         };
         match self {
-            Self::Term(_) | Self::Language(_) => None,
+            Self::Term(_) | Self::Language(_) | Self::Owner(_) => None,
             Self::All(parts) => decided_by(parts, false),
             Self::Any(parts) => decided_by(parts, true),
-            Self::Repo { pattern, .. } => Some(pattern.is_in(name, buffer)),
-            Self::Not(inner) => inner.for_repo(name, buffer).map(|value| !value),
+            Self::Tree(index) => known(*index),
+            Self::Not(inner) => inner.outcome(known).map(|value| !value),
         }
     }
 

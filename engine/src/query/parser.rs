@@ -58,7 +58,7 @@ pub(super) fn parse(text: &str, pattern_type: PatternType) -> Result<Parsed> {
         }
     }
     if tokens.is_empty() {
-        refuse!("the query is empty; give a pattern or a filter, such as `retry lang:rust`")
+        return Ok(Parsed { root: Node::All(Vec::new()), options });
     }
     demote_dangling_operators(text, &mut tokens)?;
     let root = Parser { text, pattern_type, tokens: tokens.into_iter().peekable() }.alternatives(0)?;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::query::{Expr, Query};
 
 pub(super) struct Candidates<'a> {
-    segment: &'a Segment,
+    pub(super) segment: &'a Segment,
     query: &'a Query,
     terms: Vec<OnceLock<TermSets>>,
 }
@@ -44,9 +44,9 @@ impl<'a> Candidates<'a> {
         Ok(self.terms[index].get_or_init(|| sets))
     }
 
-    /// The first document from `from` on that may match the query.
-    pub(super) fn next(&self, from: DocId) -> Result<Option<DocId>> {
-        if from.0 < self.segment.doc_count() { self.next_for(&self.query.expr, from) } else { Ok(None) }
+    /// The first document from `from` on that may match `expr`.
+    pub(super) fn next(&self, expr: &Expr, from: DocId) -> Result<Option<DocId>> {
+        if from.0 < self.segment.doc_count() { self.next_for(expr, from) } else { Ok(None) }
     }
 
     fn next_for(&self, expr: &Expr, from: DocId) -> Result<Option<DocId>> {
@@ -83,7 +83,7 @@ impl<'a> Candidates<'a> {
                 parts.iter().try_fold(None, |found, part| Ok(earliest(found, self.next_for(part, from)?)))
             }
             // A gram's presence proves no match, so it can never rule a file out of a negation.
-            Expr::Not(_) | Expr::Repo { .. } | Expr::Language(_) => Ok(Some(from)),
+            Expr::Not(_) | Expr::Tree(_) | Expr::Language(_) | Expr::Owner(_) => Ok(Some(from)),
         }
     }
 }

@@ -7,6 +7,7 @@ use super::Search;
 pub struct Coverage<'a> {
     /// How many files there are of each kind that has any.
     pub files: Vec<(FileKind, u64)>,
+    pub empty: Vec<&'a Repo>,
     pub indexing: Vec<&'a Repo>,
     /// Repositories that failed before anything of them was indexed.
     pub missing: Vec<&'a Repo>,
@@ -17,7 +18,7 @@ pub struct Coverage<'a> {
 impl<'a> Search<'a> {
     pub fn coverage(&self) -> Coverage<'a> {
         let (mut coverage, mut files) = (Coverage::default(), FileKind::ALL.map(|kind| (kind, 0)));
-        for &repo in &self.repos {
+        for repo in self.trees.iter().map(|tree| &**tree) {
             FileKind::ALL
                 .iter()
                 .for_each(|&kind| files[kind as usize].1 += u64::from(repo.stats.files(kind)));
@@ -25,7 +26,8 @@ impl<'a> Search<'a> {
                 State::Pending => coverage.indexing.push(repo),
                 State::Failed(_) if repo.commit.is_empty() => coverage.missing.push(repo),
                 State::Failed(_) => coverage.stale.push(repo),
-                State::Ready | State::Empty(_) => {}
+                State::Empty(_) => coverage.empty.push(repo),
+                State::Ready => {}
             }
         }
         coverage.files = files.into_iter().filter(|(_, count)| *count > 0).collect();

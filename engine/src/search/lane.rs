@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use symtrail_index::{DocId, File, Repo, SegmentId, Slice};
+use symtrail_index::{DocId, File, SegmentId, Slice};
 
 use super::Search;
+use crate::Tree;
 use crate::error::Result;
+use crate::query::Expr;
 
 pub(super) struct Lane<'a> {
-    pub(super) repo: &'a Repo,
+    pub(super) tree: &'a Tree<'a>,
     /// The next candidate of each slice that has one.
     heads: Vec<(&'a Slice, File<'a>)>,
 }
@@ -17,35 +19,36 @@ pub(super) struct Lane<'a> {
 /// Opens lanes in the order of their names, and passes over repositories without candidates.
 pub(super) struct Lanes<'s, 'a> {
     search: &'s Search<'a>,
-    unopened: std::slice::Iter<'s, &'a Repo>,
+    expr: &'s Expr,
+    unopened: std::slice::Iter<'a, Tree<'a>>,
     /// For each segment, the last stretch found to hold no candidate. It often spans many
     /// repositories, which then cost one comparison each.
     gaps: BTreeMap<SegmentId, Range<DocId>>,
 }
 
 impl<'s, 'a> Lanes<'s, 'a> {
-    pub(super) fn new(search: &'s Search<'a>) -> Self {
-        Self { search, unopened: search.repos.iter(), gaps: BTreeMap::new() }
+    pub(super) fn new(search: &'s Search<'a>, expr: &'s Expr, trees: &'a [Tree<'a>]) -> Self {
+        Self { search, expr, unopened: trees.iter(), gaps: BTreeMap::new() }
     }
 
     pub(super) fn open_next(&mut self) -> Result<Option<Lane<'a>>> {
         let mut last_gap = None;
-        while let Some(&repo) = self.unopened.next() {
+        while let Some(tree) = self.unopened.next() {
             let is_in_last_gap = |slice: &Slice| {
                 matches!(last_gap, Some((segment, Range { start, end }))
                     if segment == slice.segment && start <= slice.docs.start && slice.docs.end <= end)
             };
-            if repo.slices.iter().all(is_in_last_gap) {
+            if tree.slices.iter().all(is_in_last_gap) {
                 continue;
             }
             let mut heads = Vec::new();
-            for slice in &repo.slices {
+            for slice in &tree.slices {
                 heads.extend(self.first_from(slice, slice.docs.start)?.map(|file| (slice, file)));
             }
             if !heads.is_empty() {
-                return Ok(Some(Lane { repo, heads }));
+                return Ok(Some(Lane { tree, heads }));
             }
-            last_gap = repo.slices.first().map(|slice| (slice.segment, self.gaps[&slice.segment].clone()));
+            last_gap = tree.slices.first().map(|slice| (slice.segment, self.gaps[&slice.segment].clone()));
         }
         Ok(None)
     }
@@ -64,12 +67,13 @@ impl<'s, 'a> Lanes<'s, 'a> {
 
     fn first_from(&mut self, slice: &Slice, mut from: DocId) -> Result<Option<File<'a>>> {
         let gap = self.gaps.entry(slice.segment).or_insert(DocId(0)..DocId(0));
+        let candidates = &self.search.candidates[&slice.segment];
         while from < slice.docs.end {
             if !gap.contains(&from) {
-                *gap = from..self.search.candidates[&slice.segment].next(from)?.unwrap_or(DocId(u32::MAX));
+                *gap = from..candidates.next(self.expr, from)?.unwrap_or(DocId(u32::MAX));
             }
             if slice.is_live(gap.end) {
-                return Ok(Some(self.search.snapshot.file(slice.segment, gap.end)?));
+                return Ok(Some(File::new(candidates.segment, slice.segment, gap.end)?));
             }
             from = DocId(gap.end.0.saturating_add(1));
         }

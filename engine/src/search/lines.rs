@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use memchr::memchr_iter;
-use symtrail_index::{BlockId, File, Repo};
+use symtrail_index::{BlockId, File};
 
 use super::verify::{Checker, find_in_lines};
 use super::{Hit, Search};
-use crate::Budget;
 use crate::error::{Error, Result};
 use crate::pattern::{Haystack, line_around};
 use crate::query::Expr;
+use crate::{Budget, Tree};
 
 const MAX_MATCHES_PER_LINE: usize = 16;
 /// Lines past those shown are counted only this far.
@@ -58,7 +58,7 @@ impl<'a> Search<'a> {
         budget: Budget<'_>,
         visit: &mut dyn FnMut(Line<'_>),
     ) -> Result<Rest> {
-        match self.checker(budget).lines(hit.repo, &hit.file, limit, visit) {
+        match self.checker(budget).lines(hit.tree, &hit.file, limit, visit) {
             Err(Error::TimedOut) => Ok(Rest { lines: 0, is_partial: true }),
             other => other,
         }
@@ -68,14 +68,20 @@ impl<'a> Search<'a> {
 impl<'a> Checker<'_, 'a> {
     pub(super) fn lines(
         &mut self,
-        repo: &Repo,
+        tree: &Tree<'_>,
         file: &File<'a>,
         limit: usize,
         visit: &mut dyn FnMut(Line<'_>),
     ) -> Result<Rest> {
         let (search, mut terms) = (self.search, Vec::new());
         self.is_ranking = false;
-        self.shown_terms(&search.query.expr, repo, file, &mut terms)?;
+        self.shown_terms(&search.query.expr, tree, file, &mut terms)?;
+        // Its lines are among the others', and one of them deserves a place.
+        if let Some(index) = search.query.side_by_side.filter(|_| limit < usize::MAX)
+            && self.expr(&Expr::Term(index), tree, file)?.is_some()
+        {
+            terms.push(index);
+        }
         let unseen = if terms.len() > 1 && terms.len() <= limit { terms.clone() } else { Vec::new() };
         let mut selection =
             Selection { room: limit, unseen, shown: 0, rest: Rest::default(), matches: Vec::new(), visit };
@@ -118,24 +124,25 @@ impl<'a> Checker<'_, 'a> {
     fn shown_terms(
         &mut self,
         expr: &Expr,
-        repo: &Repo,
+        tree: &Tree<'_>,
         file: &File<'a>,
         terms: &mut Vec<usize>,
     ) -> Result<()> {
         match expr {
             Expr::Term(index)
                 if self.search.query.terms[*index].in_content
+                    && self.search.query.terms[*index].is_shown
                     && file.doc.kind() == symtrail_index::FileKind::Text =>
             {
                 terms.push(*index);
             }
             Expr::All(parts) => {
-                parts.iter().try_for_each(|part| self.shown_terms(part, repo, file, terms))?
+                parts.iter().try_for_each(|part| self.shown_terms(part, tree, file, terms))?
             }
             Expr::Any(parts) => {
                 for part in parts {
-                    if self.expr(part, repo, file)?.is_some() {
-                        self.shown_terms(part, repo, file, terms)?;
+                    if self.expr(part, tree, file)?.is_some() {
+                        self.shown_terms(part, tree, file, terms)?;
                     }
                 }
             }

@@ -9,6 +9,7 @@ mod lane;
 mod lines;
 mod rank;
 mod stream;
+mod tally;
 mod verify;
 mod walk;
 
@@ -21,18 +22,17 @@ pub use coverage::Coverage;
 pub use lines::{Line, Rest};
 pub use rank::Page;
 pub use stream::Render;
-use symtrail_index::{File, Repo, SegmentId, Snapshot};
+use symtrail_index::{File, SegmentId};
+pub use tally::Tally;
 
 use crate::error::Result;
-use crate::query::{Expr, Query};
-use crate::{Budget, View, refuse};
+use crate::query::Query;
+use crate::{Budget, Tree};
 
-/// One query on one view.
+/// One query on the trees that a [`crate::Target`] chose for it.
 pub struct Search<'a> {
-    snapshot: &'a Snapshot,
     query: &'a Query,
-    /// The visible repositories that the query's `repo:` filters allow.
-    repos: Vec<&'a Repo>,
+    trees: &'a [Tree<'a>],
     candidates: BTreeMap<SegmentId, Candidates<'a>>,
     blocks_read: AtomicU64,
     files_checked: AtomicU64,
@@ -41,7 +41,7 @@ pub struct Search<'a> {
 /// A matching file.
 #[derive(Clone, Copy)]
 pub struct Hit<'a> {
-    pub repo: &'a Repo,
+    pub tree: &'a Tree<'a>,
     pub file: File<'a>,
     quality: verify::Quality,
 }
@@ -54,44 +54,29 @@ pub struct Work {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(view: &View<'a>, query: &'a Query) -> Result<Self> {
-        let (snapshot, mut buffer) = (view.snapshot(), Vec::new());
-        let mut repos = view.repos().to_vec();
-        if query.has_repo_filter {
-            repos.retain(|repo| query.expr.for_repo(&repo.name, &mut buffer) != Some(false));
-        }
-        if repos.is_empty() {
-            for leaf in query.expr.positive_leaves() {
-                if let Expr::Repo { pattern, text } = leaf
-                    && !view.repos().iter().any(|repo| pattern.is_in(&repo.name, &mut buffer))
+    pub fn new(trees: &'a [Tree<'a>], query: &'a Query) -> Result<Self> {
+        let (mut candidates, mut last) = (BTreeMap::new(), None);
+        for tree in trees {
+            for slice in &tree.slices {
+                // Neighbours mostly share their segment.
+                if last.replace(slice.segment) != Some(slice.segment)
+                    && let Entry::Vacant(slot) = candidates.entry(slice.segment)
                 {
-                    let name = text.replace(['^', '$', '\\'], "");
-                    refuse!("no repository matches repo:{text}{}", view.hint(&name))
+                    slot.insert(Candidates::new(tree.snapshot().segment(slice.segment)?, query));
                 }
             }
         }
-        let (mut candidates, mut last) = (BTreeMap::new(), None);
-        for slice in repos.iter().flat_map(|repo| &repo.slices) {
-            // Neighbours mostly share their segment.
-            if last.replace(slice.segment) != Some(slice.segment)
-                && let Entry::Vacant(slot) = candidates.entry(slice.segment)
-            {
-                slot.insert(Candidates::new(snapshot.segment(slice.segment)?, query));
-            }
-        }
         Ok(Self {
-            snapshot,
             query,
-            repos,
+            trees,
             candidates,
             blocks_read: AtomicU64::new(0),
             files_checked: AtomicU64::new(0),
         })
     }
 
-    /// The repositories that are searched.
-    pub fn repos(&self) -> &[&'a Repo] {
-        &self.repos
+    pub fn trees(&self) -> &'a [Tree<'a>] {
+        self.trees
     }
 
     pub fn work(&self) -> Work {

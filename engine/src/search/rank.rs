@@ -1,21 +1,24 @@
 //! The best files first, without finding them all.
 //!
-//! Matches are taken a window at a time, and each window is ranked alone. The first also holds the
-//! files that are named after a term, wherever they are. A window counts matches, never time, so
-//! pages always fit together.
+//! Matches are taken a window at a time, and each window is ranked alone. Files that are named after a
+//! term, and then those with the terms side by side, are taken first, wherever they are. A window counts
+//! matches, never time, so pages always fit together.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
+use std::ptr;
 
-use symtrail_index::{DocId, File, Repo, SegmentId, Tier};
+use symtrail_index::{DocId, File, SegmentId, Tier};
 
+use super::verify::{Checker, Quality};
 use super::walk::Walk;
 use super::{Hit, Search};
-use crate::Budget;
 use crate::error::{Error, Result};
 use crate::query::Expr;
+use crate::{Budget, Tree};
 
 const WINDOW: usize = 64;
+const OTHERS_IN_FIRST_WINDOW: usize = 16;
 const MAX_NAMED: usize = 30;
 
 pub struct Page<'a> {
@@ -27,32 +30,70 @@ pub struct Page<'a> {
     pub timed_out: bool,
 }
 
-type Key = (SegmentId, DocId);
+/// Two revisions share their unchanged documents.
+type Key = (usize, SegmentId, DocId);
 
-fn key(file: &File<'_>) -> Key {
-    (file.segment_id, file.id)
+fn key(tree: &Tree<'_>, file: &File<'_>) -> Key {
+    (ptr::from_ref(tree).addr(), file.segment_id, file.id)
+}
+
+/// Yields each matching file once, the promising ones first.
+struct Matches<'s, 'a> {
+    checker: Checker<'s, 'a>,
+    named: std::vec::IntoIter<(&'a Tree<'a>, File<'a>)>,
+    side_by_side: Option<Walk<'s, 'a>>,
+    others: Walk<'s, 'a>,
+    /// Stays empty while only `others` has yielded.
+    seen: HashSet<Key>,
+}
+
+impl<'a> Matches<'_, 'a> {
+    fn next(&mut self) -> Result<Option<Hit<'a>>> {
+        loop {
+            // Part of the first window goes to others, so that one repository cannot fill it.
+            let is_turn_of_others = (WINDOW - OTHERS_IN_FIRST_WINDOW..WINDOW).contains(&self.seen.len());
+            let hit = if let Some((tree, file)) = self.named.next() {
+                self.checker.check(&self.checker.search.query.expr, tree, file)?
+            } else if let Some(walk) = self.side_by_side.as_mut().filter(|_| !is_turn_of_others) {
+                let hit = walk.next()?;
+                self.side_by_side.take_if(|_| hit.is_none());
+                hit
+            } else {
+                match self.others.next()? {
+                    Some(hit) if !self.seen.is_empty() => Some(hit),
+                    last_or_plain => return Ok(last_or_plain),
+                }
+            };
+            if let Some(hit) = hit.filter(|hit| self.seen.insert(key(hit.tree, &hit.file))) {
+                return Ok(Some(hit));
+            }
+        }
+    }
+
+    fn is_side_by_side(&mut self, hit: &Hit<'a>) -> Result<bool> {
+        let Some(index) = self.checker.search.query.side_by_side else { return Ok(false) };
+        Ok(self.checker.expr(&Expr::Term(index), hit.tree, &hit.file)?.is_some())
+    }
 }
 
 impl<'a> Search<'a> {
     /// Up to `limit` files, after the best `offset`. Running out of time ends the page early.
     pub fn ranked(&self, offset: usize, limit: usize, budget: Budget<'_>) -> Result<Page<'a>> {
         let mut page = Page { hits: Vec::new(), found: 0, is_complete: false, timed_out: false };
-        let named = self.named_files()?;
-        let named_keys: HashSet<Key> = named.iter().map(|(_, file)| key(file)).collect();
-        let is_named = |hit: &Hit<'_>| !named_keys.is_empty() && named_keys.contains(&key(&hit.file));
-        let (mut named, mut walk) = (named.into_iter(), Walk::new(self, budget));
-        let mut next = || loop {
-            match named.next() {
-                Some((repo, file)) => match walk.checker.check(repo, file)? {
-                    None => {}
-                    hit => return Result::Ok(hit),
-                },
-                None => match walk.next()? {
-                    Some(hit) if is_named(&hit) => {}
-                    hit => return Ok(hit),
-                },
-            }
+        let (named, expr) = (self.named_files()?, &self.query.expr);
+        let named_keys: HashSet<Key> = named.iter().map(|(tree, file)| key(tree, file)).collect();
+        let is_named =
+            |hit: &Hit<'_>| !named_keys.is_empty() && named_keys.contains(&key(hit.tree, &hit.file));
+        let side_by_side =
+            self.query.side_by_side.map(|index| Expr::All(vec![Expr::Term(index), expr.clone()]));
+        let mut matches = Matches {
+            checker: self.checker(budget),
+            named: named.into_iter(),
+            side_by_side: side_by_side.as_ref().map(|expr| Walk::new(self, expr, self.trees, budget)),
+            others: Walk::new(self, expr, self.trees, budget),
+            seen: HashSet::new(),
         };
+        let mut next = || matches.next()?.map(|hit| Ok((hit, matches.is_side_by_side(&hit)?))).transpose();
         let end = offset.saturating_add(limit);
         // One more than the page holds tells whether there is a next page.
         while page.found <= end && !page.is_complete && !page.timed_out {
@@ -69,21 +110,24 @@ impl<'a> Search<'a> {
             let first = page.found;
             page.found += window.len();
             page.hits.extend(
-                (first..).zip(window).filter(|(rank, _)| (offset..end).contains(rank)).map(|(_, hit)| hit),
+                (first..)
+                    .zip(window)
+                    .filter(|(rank, _)| (offset..end).contains(rank))
+                    .map(|(_, (hit, _))| hit),
             );
         }
         Ok(page)
     }
 
     /// Files named after a term, such as `retry_policy.rs` for `RetryPolicy`. They may not match.
-    fn named_files(&self) -> Result<Vec<(&'a Repo, File<'a>)>> {
+    fn named_files(&self) -> Result<Vec<(&'a Tree<'a>, File<'a>)>> {
         let mut docs: BTreeMap<SegmentId, Vec<DocId>> = BTreeMap::new();
         for leaf in self.query.expr.positive_leaves() {
             if let Expr::Term(index) = leaf
                 && let Some(literal) = &self.query.terms[*index].literal
             {
-                for &id in self.candidates.keys() {
-                    let named = self.snapshot.segment(id)?.docs_named(symtrail_index::file_stem(literal))?;
+                for (&id, candidates) in &self.candidates {
+                    let named = candidates.segment.docs_named(symtrail_index::file_stem(literal))?;
                     named.for_each(|doc| docs.entry(id).or_default().push(doc));
                 }
             }
@@ -96,36 +140,35 @@ impl<'a> Search<'a> {
             docs.dedup();
         }
         let mut files = Vec::new();
-        for (index, &repo) in self.repos.iter().enumerate() {
-            for slice in &repo.slices {
+        for (index, tree) in self.trees.iter().enumerate() {
+            for slice in &tree.slices {
                 let docs = docs.get(&slice.segment).map_or(&[][..], Vec::as_slice);
                 let inside = docs[docs.partition_point(|&doc| doc < slice.docs.start)..]
                     .iter()
                     .take_while(|&&doc| doc < slice.docs.end);
                 for &doc in inside.filter(|&&doc| slice.is_live(doc)) {
-                    files.push((index, repo, self.snapshot.file(slice.segment, doc)?));
+                    files.push((index, tree, tree.snapshot().file(slice.segment, doc)?));
                 }
             }
         }
         files.sort_by_key(|(index, _, file)| (file.doc.tier(), *index, file.path));
-        Ok(files.into_iter().take(MAX_NAMED).map(|(_, repo, file)| (repo, file)).collect())
+        Ok(files.into_iter().take(MAX_NAMED).map(|(_, tree, file)| (tree, file)).collect())
     }
 }
 
-/// Whole words before parts, then file names, then tiers; and each repository's best before the rest.
-fn sort(window: &mut [Hit<'_>], is_named: impl Fn(&Hit<'_>) -> bool) {
-    use super::verify::Quality;
-    window.sort_by_cached_key(|hit| {
+/// Terms side by side, then whole words, file names and tiers; and each tree's best before the rest.
+fn sort(window: &mut [(Hit<'_>, bool)], is_named: impl Fn(&Hit<'_>) -> bool) {
+    window.sort_by_cached_key(|(hit, is_side_by_side)| {
         let tier = if hit.file.doc.traits.is_generated() { Tier::Generated } else { hit.file.doc.tier() };
         let is_named = is_named(hit);
         let is_whole = is_named || hit.quality >= Quality::WholeWord;
-        (!is_whole, !is_named, tier, Reverse(hit.quality))
+        (!is_side_by_side, !is_whole, !is_named, tier, Reverse(hit.quality))
     });
     let mut seen = Vec::new();
-    window.sort_by_cached_key(|hit| {
-        let is_repeat = seen.contains(&hit.repo.id);
+    window.sort_by_cached_key(|(hit, _)| {
+        let is_repeat = seen.contains(&ptr::from_ref(hit.tree));
         if !is_repeat {
-            seen.push(hit.repo.id);
+            seen.push(ptr::from_ref(hit.tree));
         }
         is_repeat
     });

@@ -3,32 +3,32 @@
 use std::ops::ControlFlow;
 
 use rayon::prelude::*;
-use symtrail_index::{File, Repo};
+use symtrail_index::File;
 
 use super::lane::{Lane, Lanes};
 use super::verify::Checker;
 use super::{Line, Search};
-use crate::Budget;
 use crate::error::Result;
 use crate::query::Expr;
+use crate::{Budget, Tree};
 
 /// Work is measured in blocks of the candidate files, which bounds the size of their output too.
 const CHUNK_BLOCKS: usize = 512;
-const CHUNKS_PER_THREAD: usize = 16;
+const CHUNKS_PER_THREAD: usize = 32;
 
-type Chunk<'a> = Vec<(&'a Repo, File<'a>)>;
+type Chunk<'a> = Vec<(&'a Tree<'a>, File<'a>)>;
 
 /// Turns matches into bytes. Each thread has its own.
-pub trait Render {
+pub trait Render<'a> {
     /// `is_first` marks a file's first line.
-    fn line(&mut self, repo: &Repo, file: &File<'_>, line: Line<'_>, is_first: bool);
+    fn line(&mut self, tree: &'a Tree<'a>, file: &File<'a>, line: Line<'_>, is_first: bool);
     /// A file that matches without any line.
-    fn path(&mut self, repo: &Repo, file: &File<'_>);
+    fn path(&mut self, tree: &'a Tree<'a>, file: &File<'a>);
 }
 
 impl<'a> Search<'a> {
     /// Fills renderers from `start` with all matches, and passes them to `emit` in order.
-    pub fn stream<R: Render + Send>(
+    pub fn stream<R: Render<'a> + Send>(
         &self,
         budget: Budget<'_>,
         start: impl Fn() -> R + Sync,
@@ -37,28 +37,34 @@ impl<'a> Search<'a> {
         let render = |chunk: &Chunk<'a>| {
             budget.check()?;
             let (mut checker, mut renderer) = (self.checker(budget), start());
-            chunk.iter().try_for_each(|&(repo, file)| checker.render(repo, file, &mut renderer))?;
+            chunk.iter().try_for_each(|&(tree, file)| checker.render(tree, file, &mut renderer))?;
             Result::Ok(renderer)
         };
-        let mut chunks = Chunks { lanes: Lanes::new(self), lane: None };
+        let mut chunks = Chunks { lanes: Lanes::new(self, &self.query.expr, self.trees), lane: None };
         // A rare name needs no threads.
         let mut ready = vec![render(&chunks.next()?)];
         let mut wave = vec![chunks.next()?];
-        while wave.iter().any(|chunk| !chunk.is_empty()) {
-            let drain_and_refill = || -> Result<Option<Vec<Chunk<'a>>>> {
-                if drain(ready, &mut emit)?.is_break() {
-                    return Ok(None);
-                }
-                (0..CHUNKS_PER_THREAD * rayon::current_num_threads())
-                    .map(|_| chunks.next().map(Some))
-                    .collect()
-            };
-            let (next, rendered) =
-                rayon::join(drain_and_refill, || wave.par_iter().with_max_len(1).map(render).collect());
-            let Some(next) = next? else { return Ok(()) };
-            (wave, ready) = (next, rendered);
+        if wave[0].is_empty() {
+            return drain(ready, &mut emit).map(drop);
         }
-        drain(ready, &mut emit).map(drop)
+        // Inside the pool, no wave has to wait for a sleeping thread to start it.
+        rayon::scope(|_| {
+            while wave.iter().any(|chunk| !chunk.is_empty()) {
+                let drain_and_refill = || -> Result<Option<Vec<Chunk<'a>>>> {
+                    if drain(ready, &mut emit)?.is_break() {
+                        return Ok(None);
+                    }
+                    (0..CHUNKS_PER_THREAD * rayon::current_num_threads())
+                        .map(|_| chunks.next().map(Some))
+                        .collect()
+                };
+                let (next, rendered) =
+                    rayon::join(drain_and_refill, || wave.par_iter().with_max_len(1).map(render).collect());
+                let Some(next) = next? else { return Ok(()) };
+                (wave, ready) = (next, rendered);
+            }
+            drain(ready, &mut emit).map(drop)
+        })
     }
 }
 
@@ -87,7 +93,7 @@ impl<'a> Chunks<'_, 'a> {
             let Some(lane) = &mut self.lane else { break };
             if let Some(file) = self.lanes.advance(lane)? {
                 blocks += file.doc.blocks().len() + 1;
-                chunk.push((lane.repo, file));
+                chunk.push((lane.tree, file));
             }
         }
         Ok(chunk)
@@ -95,19 +101,22 @@ impl<'a> Chunks<'_, 'a> {
 }
 
 impl<'a> Checker<'_, 'a> {
-    fn render(&mut self, repo: &'a Repo, file: File<'a>, renderer: &mut impl Render) -> Result<()> {
+    fn render(&mut self, tree: &'a Tree<'a>, file: File<'a>, renderer: &mut impl Render<'a>) -> Result<()> {
         self.is_ranking = false;
         // One term holds if it has a line, so a check beforehand would only repeat the work.
-        let lone_term = if let Expr::Term(index) = self.search.query.expr { Some(index) } else { None };
-        if lone_term.is_none() && self.check(repo, file)?.is_none() {
+        let lone_term = match self.search.query.expr {
+            Expr::Term(index) if self.search.query.terms[index].is_shown => Some(index),
+            _ => None,
+        };
+        if lone_term.is_none() && self.check(&self.search.query.expr, tree, file)?.is_none() {
             return Ok(());
         }
         let mut is_first = true;
-        self.lines(repo, &file, usize::MAX, &mut |line| {
-            renderer.line(repo, &file, line, std::mem::take(&mut is_first))
+        self.lines(tree, &file, usize::MAX, &mut |line| {
+            renderer.line(tree, &file, line, std::mem::take(&mut is_first))
         })?;
         if is_first && lone_term.map_or(Ok(true), |index| self.path_matches(index, &file))? {
-            renderer.path(repo, &file);
+            renderer.path(tree, &file);
         }
         Ok(())
     }

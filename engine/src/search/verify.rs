@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use symtrail_index::{BlockId, File, Repo};
+use symtrail_index::{BlockId, File};
 
 use super::{Hit, Search};
-use crate::Budget;
 use crate::error::Result;
 use crate::pattern::{Haystack, is_whole_word};
 use crate::query::{Expr, Term};
+use crate::{Budget, Owners, Tree};
 
 /// How far to look for a better match than a file's first.
 const GRADED_MATCHES: usize = 4;
@@ -57,34 +57,45 @@ impl<'s, 'a> Checker<'s, 'a> {
         }
     }
 
-    pub(super) fn check(&mut self, repo: &'a Repo, file: File<'a>) -> Result<Option<Hit<'a>>> {
+    pub(super) fn check(
+        &mut self,
+        expr: &Expr,
+        tree: &'a Tree<'a>,
+        file: File<'a>,
+    ) -> Result<Option<Hit<'a>>> {
         self.budget.check()?;
         self.files_checked += 1;
-        Ok(self.expr(&self.search.query.expr, repo, &file)?.map(|quality| Hit { repo, file, quality }))
+        Ok(self.expr(expr, tree, &file)?.map(|quality| Hit { tree, file, quality }))
     }
 
-    pub(super) fn expr(&mut self, expr: &Expr, repo: &Repo, file: &File<'a>) -> Result<Option<Quality>> {
+    pub(super) fn expr(&mut self, expr: &Expr, tree: &Tree<'_>, file: &File<'a>) -> Result<Option<Quality>> {
         let when = |holds: bool| Ok(holds.then_some(Quality::Exact));
         match expr {
             Expr::Term(index) => self.term(*index, file),
-            Expr::Repo { pattern, .. } => when(pattern.is_in(&repo.name, &mut self.buffers.folded)),
-            Expr::Language(languages) => when(languages.contains(&file.doc.language)),
+            Expr::Tree(index) => when(tree.extra().is_some_and(|extra| extra.holds[*index])),
+            Expr::Owner(wanted) => {
+                let is_wanted = |owner: &&str| {
+                    wanted.is_empty() || owner.trim_start_matches('@').to_lowercase() == *wanted
+                };
+                when(owners(tree)?.of_path(file.path).iter().any(is_wanted))
+            }
+            Expr::Language(languages) => when(languages.contains(&file.segment.language(file.doc)?)),
             Expr::Not(inner) => {
                 let was_ranking = std::mem::replace(&mut self.is_ranking, false);
-                let found = self.expr(inner, repo, file);
+                let found = self.expr(inner, tree, file);
                 self.is_ranking = was_ranking;
                 when(found?.is_none())
             }
             Expr::All(parts) => {
                 let mut worst = Quality::Exact;
                 for part in parts {
-                    let Some(quality) = self.expr(part, repo, file)? else { return Ok(None) };
+                    let Some(quality) = self.expr(part, tree, file)? else { return Ok(None) };
                     worst = worst.min(quality);
                 }
                 Ok(Some(worst))
             }
             Expr::Any(parts) => {
-                parts.iter().find_map(|part| self.expr(part, repo, file).transpose()).transpose()
+                parts.iter().find_map(|part| self.expr(part, tree, file).transpose()).transpose()
             }
         }
     }
@@ -92,7 +103,8 @@ impl<'s, 'a> Checker<'s, 'a> {
     fn term(&mut self, index: usize, file: &File<'a>) -> Result<Option<Quality>> {
         let (term, sets) =
             (&self.search.query.terms[index], self.search.candidates[&file.segment_id].term(index)?);
-        let (mut best, mut allowance) = (None, if self.is_ranking { GRADED_MATCHES } else { 1 });
+        let (mut best, mut allowance) =
+            (None, if self.is_ranking && term.is_shown { GRADED_MATCHES } else { 1 });
         for block in sets.blocks(file) {
             best = best.max(grade(term, &self.block(file, block)?, &mut allowance));
             if allowance == 0 {
@@ -106,7 +118,8 @@ impl<'s, 'a> Checker<'s, 'a> {
         if best.is_none() && self.path_matches(index, file)? {
             best = Some(if term.in_content { Quality::Path } else { Quality::Exact });
         }
-        Ok(best)
+        // How well a filter matches says nothing of the file.
+        Ok(best.map(|quality| if term.is_shown { quality } else { Quality::Exact }))
     }
 
     pub(super) fn path_matches(&mut self, index: usize, file: &File<'_>) -> Result<bool> {
@@ -142,6 +155,12 @@ impl Drop for Checker<'_, '_> {
         self.search.blocks_read.fetch_add(self.blocks_read, Relaxed);
         self.search.files_checked.fetch_add(self.files_checked, Relaxed);
     }
+}
+
+/// A tree's CODEOWNERS is read when a file of it first gets this far.
+fn owners<'t>(tree: &'t Tree<'_>) -> Result<&'t Owners> {
+    let known = &tree.extra().expect("the target made room for the owners").owners;
+    known.get().map_or_else(|| Owners::of(tree).map(|owners| known.get_or_init(|| owners)), Ok)
 }
 
 /// The best of the first `allowance` matches. It takes from the allowance what it has used.

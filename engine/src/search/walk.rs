@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::lane::{Lane, Lanes};
 use super::verify::Checker;
 use super::{Hit, Search};
-use crate::Budget;
 use crate::error::Result;
+use crate::query::Expr;
+use crate::{Budget, Tree};
 
 /// About half a millisecond of work, against which waking other threads is cheap.
 const SEQUENTIAL_BLOCKS: u64 = 160;
@@ -19,7 +20,8 @@ const WAVE_FILES: std::ops::RangeInclusive<usize> = 32..=4096;
 
 pub(super) struct Walk<'s, 'a> {
     budget: Budget<'s>,
-    pub(super) checker: Checker<'s, 'a>,
+    expr: &'s Expr,
+    checker: Checker<'s, 'a>,
     lanes: Lanes<'s, 'a>,
     this_round: VecDeque<Runner<'a>>,
     next_round: VecDeque<Runner<'a>>,
@@ -33,12 +35,18 @@ struct Runner<'a> {
 }
 
 impl<'s, 'a> Walk<'s, 'a> {
-    pub(super) fn new(search: &'s Search<'a>, budget: Budget<'s>) -> Self {
+    pub(super) fn new(
+        search: &'s Search<'a>,
+        expr: &'s Expr,
+        trees: &'a [Tree<'a>],
+        budget: Budget<'s>,
+    ) -> Self {
         let (this_round, next_round) = Default::default();
         Self {
             budget,
+            expr,
             checker: search.checker(budget),
-            lanes: Lanes::new(search),
+            lanes: Lanes::new(search, expr, trees),
             this_round,
             next_round,
             checked: 0,
@@ -64,7 +72,7 @@ impl<'s, 'a> Walk<'s, 'a> {
                 && let Some(file) = self.lanes.advance(&mut runner.lane)?
             {
                 self.checked += 1;
-                hit = self.checker.check(runner.lane.repo, file)?;
+                hit = self.checker.check(self.expr, runner.lane.tree, file)?;
             }
             if hit.is_some() {
                 self.next_round.extend(self.this_round.pop_front());
@@ -88,16 +96,16 @@ impl<'s, 'a> Walk<'s, 'a> {
         for (index, runner) in waiting.iter_mut().enumerate() {
             for _ in 0..share {
                 let Some(file) = self.lanes.advance(&mut runner.lane)? else { break };
-                files.push((index, runner.lane.repo, file));
+                files.push((index, runner.lane.tree, file));
             }
         }
         self.checked += files.len();
-        let (search, budget) = (self.checker.search, self.budget);
+        let (search, expr, budget) = (self.checker.search, self.expr, self.budget);
         let hits: Vec<Result<_>> = files
             .into_par_iter()
             .map_init(
                 || search.checker(budget),
-                |checker, (index, repo, file)| Ok((index, checker.check(repo, file)?)),
+                |checker, (index, tree, file)| Ok((index, checker.check(expr, tree, file)?)),
             )
             .collect();
         for checked in hits {

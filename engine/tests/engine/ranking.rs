@@ -48,7 +48,7 @@ fn pages_joined_equal_the_whole() {
         trees[random.usize(..3)].write(generate::path(&mut random, 40), generate::text(&mut random));
     }
     let data = Data::of(&trees.each_ref().map(Tree::location));
-    for query in ["a", "foo", "RetryPolicy", "/b.?z/ NOT ask"] {
+    for query in ["a", "foo", "RetryPolicy", "/b.?z/ NOT ask", "a b", "foo bar"] {
         let whole = data.ranked(query, 0, usize::MAX);
         assert!(whole.len() > 30, "{query}");
         for size in [7, 100] {
@@ -57,4 +57,15 @@ fn pages_joined_equal_the_whole() {
             assert_eq!(joined, whole, "{query}");
         }
     }
+}
+
+#[test]
+fn terms_side_by_side_come_first_wherever_they_are() {
+    let (large, small) = (Tree::folder("large"), Tree::folder("small"));
+    (0..200).for_each(|number| large.write(format!("a{number}.rs"), "refused\nconnection"));
+    (0..100).for_each(|number| large.write(format!("tests/z{number}.rs"), "connection refused"));
+    small.write("a.rs", "refused\nconnection");
+    let page = Data::of(&[large.location(), small.location()]).ranked("connection refused", 0, 30);
+    assert_eq!(page.iter().filter(|file| file.starts_with("large:tests/z")).count(), 29, "{page:?}");
+    assert_eq!(page[1], "small:a.rs");
 }

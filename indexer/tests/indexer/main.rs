@@ -1,7 +1,9 @@
 mod crashes;
 mod failing_disk;
 mod repositories;
+mod revisions;
 mod updates;
+mod working_trees;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -14,6 +16,22 @@ fn contents(data: &Data) -> Vec<String> {
     let repos = snapshot.manifest().repos.iter();
     let facts = repos.map(|repo| format!("{} {} {:?} {:?}", repo.name, repo.commit, repo.state, repo.stats));
     data.grep("/^/").into_iter().chain(facts).collect()
+}
+
+/// Asserts that `filter` makes `data` answer as `fresh` does without it.
+#[track_caller]
+fn assert_same_answers(data: &Data, filter: &str, fresh: &Data, context: &str) {
+    for query in
+        ["/^/", "type:path /./", "foo", "a NOT bar", r"/\w+_id\b/", "RetryPolicy", "lang:go x", "ab foo"]
+    {
+        let filtered = format!("{query} {filter}");
+        assert_eq!(data.grep(&filtered), fresh.grep(query), "{context}: {filtered}");
+        assert_eq!(data.ranked(&filtered, 0, 30), fresh.ranked(query, 0, 30), "{context}: {filtered}");
+    }
+    let stats = |data: &Data, filter| {
+        data.with_search(&format!("a {filter}"), |search| search.trees()[0].stats.clone())
+    };
+    assert_eq!(stats(data, filter), stats(fresh, ""), "{context}");
 }
 
 fn assert_no_debris(data: &Data) {

@@ -123,6 +123,16 @@ fn a_damaged_mirror_is_cloned_again() {
 }
 
 #[test]
+fn a_folder_of_a_checkout_keeps_what_git_tracks() {
+    let tree = Tree::committed("app", &[(".gitignore", "build"), ("sub/build/tracked", "needle")]);
+    tree.write("sub/build/made", "needle");
+    assert_eq!(
+        Data::of(&[&format!("{}/sub", tree.location())]).grep("needle"),
+        ["sub:build/tracked:1:needle"]
+    );
+}
+
+#[test]
 fn a_plain_folder_honours_gitignore_and_follows_no_link() {
     let (tree, outside) = (Tree::folder("app"), Tree::folder("outside"));
     outside.write("secret", "needle");

@@ -12,7 +12,7 @@ use crate::{assert_no_debris, contents};
 
 const QUERIES: [&str; 5] = ["foo", "a NOT bar", r"/\w+_id\b/", "RetryPolicy", "lang:go x"];
 
-fn edit(random: &mut Rng, tree: &Tree, paths: &mut BTreeSet<String>) {
+pub(crate) fn edit(random: &mut Rng, tree: &Tree, paths: &mut BTreeSet<String>) {
     for _ in 0..if random.u8(..5) == 0 { 40 } else { random.usize(..4) } {
         let (old, new) = (random.choice(paths.clone()), generate::path(random, 5));
         match (random.u8(..6), old) {

@@ -24,7 +24,7 @@ pub(super) fn run(shell: &Shell, tool: Option<&str>, pairs: &[String], as_json: 
         }
     }
     let format = if as_json { Format::Json } else { Format::Text };
-    let reply = shell.service.read(&shell.scope()?, |view| {
+    let reply = shell.service.answer(&shell.viewer()?, |view| {
         tool.call(&Context { view, budget: Budget::UNLIMITED, format }, &arguments)
     })?;
     output::print(&reply.body)?;

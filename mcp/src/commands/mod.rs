@@ -14,10 +14,11 @@ use anyhow::{Context, Result, bail};
 use symtrail_access::{Access, User};
 use symtrail_engine::Scope;
 use symtrail_index::Layout;
+use symtrail_indexer::OverlayCache;
 
 use crate::cli::{Cli, Command};
 use crate::config::Config;
-use crate::service::Service;
+use crate::service::{Service, Viewer};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Status {
@@ -39,8 +40,11 @@ pub(crate) fn run(cli: Cli) -> Result<Status> {
     let root =
         cli.data.or_else(default).context("there is no home folder; name a data directory with --data")?;
     let layout = Layout::new(std::path::absolute(&root).context("--data needs a folder")?);
-    let config = Config::load(cli.config.as_deref(), &layout)?;
-    let shell = Shell { service: Arc::new(Service::new(layout)), config, user: cli.user };
+    let mut config = Config::load(cli.config.as_deref(), &layout)?;
+    let is_long_lived = matches!(cli.command, Command::Stdio { .. });
+    let overlays = OverlayCache::new(layout.clone(), config.overlay_cache_bytes, is_long_lived);
+    let service = Arc::new(Service::new(layout, overlays, std::mem::take(&mut config.catalog)));
+    let shell = Shell { service, config, user: cli.user };
     let status = match cli.command {
         Command::Add { sources, name, text_only: _ } => sources::add(&shell, &sources, name),
         Command::Sync { repos } => sources::sync(&shell, &repos),
@@ -48,7 +52,7 @@ pub(crate) fn run(cli: Cli) -> Result<Status> {
         Command::Status { json } => status::show(&shell, json),
         Command::Search(arguments) => search::run(&shell, arguments),
         Command::Call { tool, arguments, json } => call::run(&shell, tool.as_deref(), &arguments, json),
-        Command::Stdio { sources } => serve::stdio(&shell, &sources),
+        Command::Stdio { sources, all } => serve::stdio(&shell, sources, all),
         Command::Serve { sources, listen } => serve::http(&shell, &sources, listen),
         Command::User(command) => admin::user(&shell, command),
         Command::Token(command) => admin::token(&shell, command),
@@ -68,11 +72,12 @@ impl Shell {
         })
     }
 
-    /// What the acting user may see.
-    fn scope(&self) -> Result<Scope> {
+    /// The acting user, with what that user may see.
+    fn viewer(&self) -> Result<Viewer> {
         match self.user {
-            None => Ok(Scope::All),
-            Some(_) => self.with_access(async |access, user| Ok(access.scope(&user).await?)),
+            None => Ok(Viewer::local(Scope::All)),
+            Some(_) => self
+                .with_access(async |access, user| Ok(Viewer::of(&user, access.scope(&user).await?.into()))),
         }
     }
 

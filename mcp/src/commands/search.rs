@@ -17,16 +17,16 @@ use crate::output;
 const HELD_BYTES: usize = 128 << 10;
 
 pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
-    let arguments =
-        Map::from_iter([("query".into(), given.query.into()), ("after".into(), given.after.into())]);
+    let arguments = [("query", Some(given.query)), ("after", given.after), ("output", given.output)];
+    let arguments = Map::from_iter(arguments.map(|(name, value)| (name.to_owned(), value.into())));
     let arguments = Args::check(&TOOL, &arguments)?;
     let request = Request::parse(&arguments)?;
-    let (scope, is_whole) = if given.sources.is_empty() {
-        (shell.scope()?, true)
-    } else {
+    let (mut viewer, mut is_whole) = (shell.viewer()?, true);
+    if !given.sources.is_empty() {
         let ids = sources::register(shell, &given.sources, None)?;
-        (sources::scope_of(Some(&ids)), sources::update(shell, Some(&ids), Check::Footers)?.1)
-    };
+        is_whole = sources::update(shell, Some(&ids), Check::Footers)?.1;
+        viewer.scope = sources::scope_of(Some(&ids)).into();
+    }
     let layout = match given.format {
         _ if given.json => Layout::Json,
         Format::Json => Layout::Json,
@@ -36,7 +36,7 @@ pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
     let is_colored = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
     let style = Style { layout, is_colored, is_for_terminal: io::stdout().is_terminal() };
     let mut sink = Sink::default();
-    let answer = shell.service.read(&scope, |view| {
+    let answer = shell.service.answer(&viewer, |view| {
         if view.repos().is_empty() && shell.user.is_none() {
             refuse!("nothing is indexed yet; run `symtrail add SOURCE`, or search a folder with --in PATH")
         }

@@ -11,29 +11,45 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use symtrail_access::{Access, TokenScope, User};
 use symtrail_engine::Scope;
+use symtrail_index::{Origin, Repo};
+use symtrail_indexer::enclosing_checkout;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Shell, Status, sources};
 use crate::handler::{Handler, Local};
 use crate::http::{self, Hosts, MCP_PATH};
+use crate::service::Viewer;
+use crate::stdio::Stdio;
 use crate::{output, poll};
 
 /// How long calls in progress may go on after a signal to stop.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 
-pub(super) fn stdio(shell: &Shell, given: &[PathBuf]) -> Result<Status> {
+pub(super) fn stdio(shell: &Shell, mut given: Vec<PathBuf>, serves_all: bool) -> Result<Status> {
     output::start_log();
-    let scope = if given.is_empty() {
-        shell.scope()?
-    } else {
-        sources::scope_of(Some(&sources::register(shell, given, None)?))
-    };
+    if given.is_empty() && shell.user.is_none() {
+        let (here, home) = (std::env::current_dir().unwrap_or_default(), dirs::home_dir());
+        given.extend(enclosing_checkout(&here, home.as_deref()).map(PathBuf::from));
+    }
+    let added = (!given.is_empty()).then(|| sources::register(shell, &given, None)).transpose()?;
+    // A checkout that was indexed once is right at once, since the rest is read from its working tree.
+    let is_fresh = |repo: &&Repo| matches!(repo.origin, Origin::Checkout(_)) && repo.is_indexed();
+    let must_wait = added.is_some()
+        && !shell
+            .service
+            .read(&sources::scope_of(added.as_deref()), |view| Ok(view.repos().iter().all(is_fresh)))?;
+    let scope = sources::scope_of(added.as_deref().filter(|_| !serves_all));
+    let user = shell.user.is_some().then(|| shell.with_access(async |_, user| Ok(user))).transpose()?;
     let readiness = poll::start(shell.service.clone(), scope.clone(), shell.config.poll_interval);
-    let local = Local { scope: Arc::new(scope), readiness: (!given.is_empty()).then_some(readiness) };
-    let handler = Handler { service: shell.service.clone(), local: Some(local) };
     run(async {
-        match handler.serve(rmcp::transport::stdio()).await {
+        let user = match user.filter(|_| added.is_none() || serves_all) {
+            Some(user) => Some(Arc::new((Access::open(&shell.service.layout).await?, user))),
+            None => None,
+        };
+        let viewer = Viewer { scope: Arc::new(scope), user: shell.user.clone() };
+        let local = Local { viewer, user, readiness: must_wait.then_some(readiness) };
+        match (Handler { service: shell.service.clone(), local: Some(local) }).serve(Stdio::start()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             started => _ = started?.waiting().await?,
         }

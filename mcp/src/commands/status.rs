@@ -2,7 +2,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use symtrail_engine::View;
-use symtrail_index::{FileKind, Origin, Repo, State};
+use symtrail_index::{FileKind, Repo, State};
 use symtrail_indexer::{Indexer, Lag};
 use symtrail_tools::text::{counted, harmless, kind_name, left_out, size, state_name};
 
@@ -11,7 +11,7 @@ use crate::output;
 
 pub(super) fn show(shell: &Shell, as_json: bool) -> Result<Status> {
     let layout = &shell.service.layout;
-    let text = shell.service.read(&shell.scope()?, |view| {
+    let text = shell.service.answer(&shell.viewer()?, |view| {
         let mut rows = Vec::new();
         for &repo in view.repos() {
             rows.push((repo, Indexer::lag(layout, repo), view.index_bytes(repo)?));
@@ -84,10 +84,7 @@ fn item(repo: &Repo, lag: &Lag, index_bytes: u64) -> Value {
     let time = |time: Option<Timestamp>| time.map(|time| time.to_string());
     json!({
         "repo": repo.name,
-        "source": match &repo.origin {
-            Origin::Remote(url) => url.clone(),
-            Origin::Repository(path) | Origin::Folder(path) => path.display().to_string(),
-        },
+        "source": repo.origin.shown(),
         "state": state_name(&repo.state),
         "reason": if let State::Empty(reason) | State::Failed(reason) = &repo.state { Some(reason) } else { None },
         "branch": repo.branch,

@@ -1,27 +1,27 @@
 //! The HTTP endpoints.
 
 mod authenticate;
+mod mcp;
 mod origin;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::extract::State;
+use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 pub(crate) use origin::Hosts;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::json;
-use symtrail_access::{Access, TokenScope};
+use serde_json::{Value, json};
+use symtrail_access::Access;
 
 use crate::handler::Handler;
 use crate::poll::Readiness;
 
 pub(crate) const MCP_PATH: &str = "/.api/mcp";
-const MAX_BODY_BYTES: usize = 1 << 20;
 
 struct Endpoints {
     access: Access,
@@ -34,26 +34,15 @@ pub(crate) fn router(handler: Handler, access: Access, readiness: Readiness, hos
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .disable_allowed_hosts()
-        .with_max_request_body_bytes(MAX_BODY_BYTES);
+        .disable_allowed_hosts();
     let service = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
     Router::new()
-        .route(MCP_PATH, any(mcp))
-        .route(&format!("{MCP_PATH}/all"), any(mcp))
+        .route(MCP_PATH, any(mcp::serve))
+        .route(&format!("{MCP_PATH}/all"), any(mcp::serve))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .with_state(Arc::new(Endpoints { access, mcp: service, readiness }))
         .layer(from_fn_with_state(Arc::new(hosts), origin::check))
-}
-
-async fn mcp(State(endpoints): State<Arc<Endpoints>>, mut request: Request) -> Result<Response, Response> {
-    let caller = authenticate::caller(&endpoints.access, request.headers(), TokenScope::Mcp).await?;
-    request.extensions_mut().insert(caller);
-    // Replies are always JSON, so a client need not also accept event streams.
-    request
-        .headers_mut()
-        .insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    Ok(endpoints.mcp.handle(request).await.into_response())
 }
 
 async fn ready(State(endpoints): State<Arc<Endpoints>>) -> (StatusCode, &'static str) {
@@ -65,6 +54,9 @@ async fn ready(State(endpoints): State<Arc<Endpoints>>) -> (StatusCode, &'static
 }
 
 fn refusal(status: StatusCode, message: &str) -> Response {
-    (status, [(header::CONTENT_TYPE, "application/json")], json!({"error": message}).to_string())
-        .into_response()
+    json(status, &json!({"error": message}))
+}
+
+fn json(status: StatusCode, body: &Value) -> Response {
+    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
 }

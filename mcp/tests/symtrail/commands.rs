@@ -14,7 +14,6 @@ fn a_source_is_added_updated_and_removed() {
     tree.write("a.txt", "new");
     let commit = tree.commit();
     assert_eq!(program.json(&["status"])["items"][0]["behind"], commit);
-    assert_eq!(program.grep("new"), [""; 0]);
 
     program.ok(&["sync", "api"]);
     assert_eq!(program.grep("new"), ["example.com/acme/api:a.txt:1:new"]);

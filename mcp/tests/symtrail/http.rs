@@ -6,7 +6,7 @@ use crate::program::{Program, Running, eventually, request, text_of, tool_call};
 
 pub(crate) struct Server {
     process: Running,
-    url: String,
+    pub(crate) url: String,
     client: Agent,
 }
 
@@ -20,7 +20,7 @@ impl Server {
     }
 
     pub(crate) fn post(&self, headers: &[(&str, &str)], body: &Value) -> (u16, String) {
-        let mut post = self.client.post(format!("{}/.api/mcp", self.url)).content_type("application/json");
+        let mut post = self.client.post(format!("{}/.api/mcp", self.url));
         for (name, value) in headers {
             post = post.header(*name, *value);
         }
@@ -88,6 +88,7 @@ fn nothing_is_served_without_a_live_token_or_to_another_site() {
 fn a_user_cannot_tell_that_a_hidden_repository_exists() {
     let open = Tree::committed("project", &[("a.rs", "needle"), ("b.rs", "needle")]);
     let hidden = Tree::committed("projects", &[("needle.rs", "needle secret"), ("logo", "\0")]);
+    hidden.git(&["branch", "topic"]);
     let answers = |trees: &[&Tree]| {
         let program = Program::with(trees);
         program.ok(&["user", "create", "reader"]);
@@ -101,6 +102,11 @@ fn a_user_cannot_tell_that_a_hidden_repository_exists() {
             ("search", json!({"query": "needle repo:projects"})),
             ("search", json!({"query": "needle", "repo": "projectz"})),
             ("read_file", json!({"repo": "projects", "path": "needle.rs"})),
+            ("search", json!({"query": "needle rev:topic"})),
+            ("search", json!({"query": "type:repo project"})),
+            ("search", json!({"query": "repo:has.content(secret)"})),
+            ("search", json!({"query": "needle", "output": "count"})),
+            ("read_file", json!({"path": "needle.rs", "rev": hidden.git(&["rev-parse", "HEAD"])})),
             ("list_files", json!({})),
             ("list_repos", json!({"query": "projects"})),
             ("list_branches", json!({"repo": "projects"})),

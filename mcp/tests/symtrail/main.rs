@@ -3,8 +3,11 @@
 mod commands;
 mod damage;
 mod http;
+mod language;
 mod manual;
 mod program;
+mod protocol;
+mod revisions;
 mod stdio;
 mod text;
 mod tools;

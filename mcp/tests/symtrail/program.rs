@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 use symtrail_testing::{GIT_ENVIRONMENT, Tree};
@@ -87,14 +87,19 @@ impl Program {
     }
 
     pub(crate) fn start(&self, arguments: &[&str]) -> Running {
-        Running::start(&mut self.command(arguments))
+        let log = fs::File::options().create(true).append(true).open(self.data.path.join("log")).unwrap();
+        Running::start(self.command(arguments).stderr(log))
+    }
+
+    /// What the started programs have written to standard error.
+    pub(crate) fn log(&self) -> String {
+        fs::read_to_string(self.data.path.join("log")).unwrap()
     }
 }
 
 impl Running {
     pub(crate) fn start(command: &mut Command) -> Self {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         Self { out: BufReader::new(child.stdout.take().unwrap()), child }
     }
 

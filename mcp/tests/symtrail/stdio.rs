@@ -51,3 +51,15 @@ fn five_servers_share_a_data_directory_and_one_is_killed() {
     assert_eq!(program.run(&["sync"]).err, "");
     assert_eq!(std::fs::read_dir(program.data.path.join("index")).unwrap().count(), 2);
 }
+
+#[test]
+fn a_server_for_another_user_obeys_grants_at_once() {
+    let tree = Tree::committed("app", &[("a", "needle")]);
+    let program = Program::with(&[&tree]);
+    program.ok(&["user", "create", "reader"]);
+    let mut server = initialized(program.start(&["stdio", "--user", "reader"]));
+    for (level, answer) in [("read", "1 file"), ("none", "no matches")] {
+        program.ok(&["grant", "reader", "app", level]);
+        assert!(search(&mut server, "needle").starts_with(answer));
+    }
+}

@@ -10,7 +10,9 @@ use symtrail_testing::Tree;
 use crate::program::Program;
 
 fn indexed<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Program {
-    Program::with(&[&Tree::committed("app", files)])
+    let program = Program::new();
+    program.ok(&["add", &Tree::committed("app", files).url()]);
+    program
 }
 
 #[test]
@@ -131,7 +133,8 @@ fn odd_paths_are_listed_as_read_file_takes_them() {
         [b"a b/c d", b"a:b", "é".as_bytes(), b"line\nfeed", b"line\\nfeed", b"-rf", b"caf\xe9", b" [x].txt "];
     let files: Vec<_> =
         (0..).zip(names).map(|(at, name)| (OsStr::from_bytes(name), format!("text {at}"))).collect();
-    let program = Program::with(&[&Tree::committed("app", &files)]);
+    let tree = Tree::committed("app", &files);
+    let program = Program::with(&[&tree]);
     let listing = program.ok(&["call", "list_files", "recursive=true"]);
     let read =
         |path| program.json(&["call", "read_file", &format!("path={path}")])["items"][0]["text"].to_string();

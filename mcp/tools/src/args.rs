@@ -8,6 +8,9 @@ use crate::registry::Tool;
 use crate::text::abridged;
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
+/// What agents know some choices as from their other tools.
+const SYNONYMS: [(&str, &str); 3] =
+    [("content", "lines"), ("files_with_matches", "files"), ("branch", "branches")];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Param {
@@ -31,6 +34,10 @@ enum Kind {
 
 pub(crate) const REPO: Param =
     Param::text("repo", "The repository's name, or a unique end of it. Optional if there is only one.");
+pub(crate) const REV: Param = Param::text(
+    "rev",
+    "A branch, tag or commit. If left out, the default branch, or a local checkout's working tree.",
+);
 pub(crate) const AFTER: Param = Param::text("after", "The cursor from the previous page, to continue it.");
 
 impl Param {
@@ -105,9 +112,16 @@ impl Param {
         let text = match value {
             Value::String(text) => text.clone(),
             Value::Number(_) | Value::Bool(_) => value.to_string(),
+            Value::Array(list) if list.len() == 1 => return self.coerce(&list[0]),
             _ => refuse!("{name} takes one value ({}), and not a list or an object", self.summary()),
         };
         let word = text.trim();
+        // A list of one that was then made a string.
+        if !matches!(self.kind, Kind::Text)
+            && let Ok([only]) = serde_json::from_str::<[Value; 1]>(word)
+        {
+            return self.coerce(&only);
+        }
         Ok(match self.kind {
             Kind::Text if text.len() > MAX_TEXT_BYTES => {
                 refuse!("{name} is longer than the limit of {MAX_TEXT_BYTES} bytes")
@@ -122,6 +136,7 @@ impl Param {
                 // `regex` and `tag` are as clear as `regexp` and `tags`.
                 let is_meant = |choice: &str| {
                     [choice, &choice[..choice.len() - 1]].iter().any(|form| form.eq_ignore_ascii_case(word))
+                        || SYNONYMS.contains(&(word, choice))
                 };
                 match choices.iter().find(|choice| is_meant(choice)) {
                     Some(&choice) => choice.into(),
@@ -140,13 +155,21 @@ impl Param {
     }
 }
 
+/// `startLine` and `start-line` are `start_line`.
+fn is_spelling_of(given: &str, name: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(|byte| !b"_-".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(given).eq(letters(name))
+}
+
 /// Checked arguments, with their defaults.
 pub struct Args(Vec<(&'static str, Value)>);
 
 impl Args {
     pub fn check(tool: &Tool, given: &Map<String, Value>) -> Result<Self> {
         let names = || tool.params.iter().map(|param| param.name);
-        if let Some(unknown) = given.keys().find(|key| !names().any(|name| name == *key)) {
+        if let Some(unknown) = given.keys().find(|key| !names().any(|name| is_spelling_of(key, name))) {
             refuse!(
                 "{} has no argument {:?}{}",
                 tool.name,
@@ -156,8 +179,14 @@ impl Args {
         }
         let mut values = Vec::with_capacity(tool.params.len());
         for param in tool.params {
-            let value = match given.get(param.name).filter(|value| !value.is_null() && **value != "") {
-                Some(value) => Some(param.coerce(value)?),
+            let is_given = |value: &Value| {
+                !value.is_null() && *value != "" && value.as_array().is_none_or(|list| !list.is_empty())
+            };
+            let mut spellings =
+                given.iter().filter(|(key, value)| is_spelling_of(key, param.name) && is_given(value));
+            let value = match spellings.next() {
+                Some(_) if spellings.next().is_some() => refuse!("{} is given twice", param.name),
+                Some((_, value)) => Some(param.coerce(value)?),
                 None if param.is_required => {
                     refuse!("{} needs {}: {}", tool.name, param.name, param.description)
                 }

@@ -4,8 +4,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
-use symtrail_engine::{Result, refuse};
-use symtrail_index::Repo;
+use symtrail_engine::{Result, Tree, refuse};
 
 use crate::args::{AFTER, Args};
 
@@ -29,7 +28,7 @@ struct Cursor {
 pub(crate) struct Cursors<'a> {
     /// The tool and the arguments that decide the order of items.
     pub(crate) question: &'a [Option<&'a str>],
-    pub(crate) repos: &'a [&'a Repo],
+    pub(crate) trees: &'a [Tree<'a>],
 }
 
 impl Cursors<'_> {
@@ -56,9 +55,13 @@ impl Cursors<'_> {
 
     fn cursor(&self, position: Position) -> Cursor {
         let question = postcard::to_stdvec(self.question).expect("arguments are plain data");
-        let commits: Vec<&str> = self.repos.iter().map(|repo| repo.short_commit()).collect();
+        let mut commits = Vec::with_capacity(self.trees.len() * 8);
+        for tree in self.trees {
+            commits.extend_from_slice(&tree.commit.as_bytes()[..tree.commit.len().min(8)]);
+            commits.extend(tree.uncommitted.into_iter().flat_map(u64::to_le_bytes));
+        }
         let [a, b, ..] = crc32fast::hash(&question).to_le_bytes();
-        let [c, d, e, _] = crc32fast::hash(commits.concat().as_bytes()).to_le_bytes();
+        let [c, d, e, _] = crc32fast::hash(&commits).to_le_bytes();
         Cursor { position, question: [a, b], commits: [c, d, e] }
     }
 }

@@ -7,6 +7,7 @@ mod list_branches;
 mod list_files;
 mod list_repos;
 mod paging;
+mod place;
 mod read_file;
 mod registry;
 pub mod search;

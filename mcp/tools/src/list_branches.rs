@@ -31,7 +31,7 @@ struct Item<'a> {
 }
 
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
-    let repo = context.view.indexed_or_empty_repo(args.text(&REPO))?;
+    let repo = context.view.indexed_repo(args.text(&REPO))?;
     let (kind, query) = (args.text(&KIND), args.text(&QUERY));
     let (noun, wants_tags) = match kind {
         Some("tags") => ("tag", Some(true)),
@@ -42,7 +42,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         wants_tags.is_none_or(|wants| wants == (kind == RefKind::Tag)) && has_words(name, query)
     };
     let found = refs::list(context.view, repo, wanted)?;
-    let cursors = Cursors { question: &[Some(TOOL.name), Some(&repo.name), kind, query], repos: &[repo] };
+    let cursors = Cursors { question: &[Some(TOOL.name), Some(&repo.name), kind, query], trees: &[] };
     let page = Page::of(&found, &cursors, args, |found| {
         let date = found.time.and_then(|time| jiff::Timestamp::from_second(time).ok());
         let kind = match found.kind {

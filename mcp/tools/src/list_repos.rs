@@ -6,7 +6,7 @@ use crate::args::{AFTER, Args, Param};
 use crate::cursor::Cursors;
 use crate::paging::{LIMIT, Page};
 use crate::registry::{Context, Reply, Tool};
-use crate::text::{counted, place, state_name};
+use crate::text::{counted, state_name};
 
 const QUERY: Param = Param::text("query", "Only names that hold all of these words, in any case.");
 
@@ -25,21 +25,43 @@ struct Item<'a> {
     branch: Option<&'a str>,
     state: &'static str,
     files: u32,
+    fork: bool,
+    archived: bool,
 }
 
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     let query = args.text(&QUERY);
     let mut repos = context.view.repos().to_vec();
     repos.retain(|repo| has_words(&repo.name, query));
-    let cursors = Cursors { question: &[Some(TOOL.name), query], repos: &[] };
+    let cursors = Cursors { question: &[Some(TOOL.name), query], trees: &[] };
     let mut page = Page::of(&repos, &cursors, args, |&repo| {
         let (state, files) = (state_name(&repo.state), repo.stats.all_files());
-        let mut parts = vec![if repo.commit.is_empty() { repo.name.clone() } else { place(repo) }];
+        let mut parts = vec![if repo.commit.is_empty() {
+            repo.name.clone()
+        } else {
+            format!("{} @{}", repo.name, repo.short_commit())
+        }];
         parts.extend(repo.branch.clone());
         parts.extend((!repo.commit.is_empty()).then(|| counted(files.into(), "file")));
         parts.extend((repo.state != State::Ready).then(|| state.to_owned()));
+        let labels = context.view.labels(repo);
+        let (fork, archived) = (labels.fork == Some(true), labels.archived == Some(true));
+        parts.extend(
+            [(fork, "fork"), (archived, "archived")]
+                .iter()
+                .filter(|(is, _)| *is)
+                .map(|(_, label)| label.to_string()),
+        );
         (
-            Item { repo: &repo.name, commit: &repo.commit, branch: repo.branch.as_deref(), state, files },
+            Item {
+                repo: &repo.name,
+                commit: &repo.commit,
+                branch: repo.branch.as_deref(),
+                state,
+                files,
+                fork,
+                archived,
+            },
             parts.join(" · "),
         )
     })?;

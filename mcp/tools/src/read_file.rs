@@ -5,11 +5,12 @@ use serde::Serialize;
 use symtrail_engine::{Result, files, refuse};
 use symtrail_index::{File, FileKind};
 
-use crate::args::{AFTER, Args, Param, REPO};
+use crate::args::{AFTER, Args, Param, REPO, REV};
 use crate::cursor::{Cursors, Position};
 use crate::paging::{MAX_ITEM_BYTES, heading};
+use crate::place::{self, Place};
 use crate::registry::{Context, Reply, Tool};
-use crate::text::{ELLIPSIS, counted, description, harmless, kind_name, place};
+use crate::text::{ELLIPSIS, counted, description, harmless, kind_name};
 
 /// Room for a line's number and its line feed.
 const LINE_OVERHEAD: usize = 12;
@@ -24,14 +25,14 @@ pub(crate) const TOOL: Tool = Tool {
     name: "read_file",
     title: "Read a file",
     description: "Reads a file, or some of its lines, with line numbers. Ask for just the lines that you need.",
-    params: &[REPO, PATH, START_LINE, END_LINE, LIMIT, AFTER],
+    params: &[REPO, PATH, REV, START_LINE, END_LINE, LIMIT, AFTER],
     run,
 };
 
 #[derive(Serialize)]
 struct Excerpt<'a> {
-    repo: &'a str,
-    commit: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
     path: &'a str,
     kind: &'static str,
     size: u64,
@@ -53,8 +54,9 @@ struct Item {
 }
 
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
-    let repo = context.view.indexed_repo(args.text(&REPO))?;
-    let file = files::find(context.view, repo, args.text(&PATH).unwrap_or_default())?;
+    let path = args.text(&PATH).unwrap_or_default();
+    let tree = context.view.tree(args.text(&REPO), args.text(&REV), &files::extent(path), context.budget)?;
+    let file = files::find(&tree, path)?;
     let has_lines = matches!(file.doc.kind(), FileKind::Text | FileKind::LfsPointer);
     let total_lines = if has_lines { file.doc.lines } else { 0 };
     let mut notes =
@@ -62,7 +64,10 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     if file.doc.traits.has_replaced_bytes() {
         notes.push("bytes that are not valid text were replaced with \u{fffd}".to_owned());
     }
-    let cursors = Cursors { question: &[Some(TOOL.name), Some(&repo.name), Some(file.path)], repos: &[repo] };
+    notes.extend(tree.problem().map(str::to_owned));
+    let question =
+        [Some(TOOL.name), Some(&tree.name), tree.revisions().first().map(String::as_str), Some(file.path)];
+    let cursors = Cursors { question: &question, trees: std::slice::from_ref(&tree) };
     let mut start = cursors.start(args, &mut notes)?;
     start.item = start.item.max(args.number(&START_LINE).unwrap_or(1)).max(1);
     let end = args.number(&END_LINE).unwrap_or(usize::MAX);
@@ -80,8 +85,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     let (items, next) =
         if has_lines { read(&file, start, end, args.number(&LIMIT))? } else { (Vec::new(), None) };
     let excerpt = Excerpt {
-        repo: &repo.name,
-        commit: &repo.commit,
+        place: Place::of(&tree),
         path: file.path,
         kind: kind_name(file.doc.kind()),
         size: file.doc.size,
@@ -90,7 +94,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         next_cursor: next.map(|position| cursors.at(position)),
         notes,
     };
-    context.reply(&excerpt, |excerpt| excerpt.text(&place(repo), next))
+    context.reply(&excerpt, |excerpt| excerpt.text(&place::heading(&tree), next))
 }
 
 /// The lines that fit a page, and where the next page starts.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use symtrail_index::{File, FileKind, Repo, State};
+use symtrail_index::{File, FileKind, State};
 
 const MAX_QUOTED_BYTES: usize = 200;
 pub(crate) const ELLIPSIS: &str = "…";
@@ -70,10 +70,6 @@ pub(crate) fn window(line: &str, focus: &Range<usize>, width: usize) -> Range<us
     let before = width.saturating_sub(focus.len()) / 2;
     let start = line.ceil_char_boundary(focus.start.saturating_sub(before).min(line.len() - width));
     start..line.floor_char_boundary(start + width)
-}
-
-pub(crate) fn place(repo: &Repo) -> String {
-    format!("{} @{}", repo.name, repo.short_commit())
 }
 
 /// What a file is, if it is not text: `symlink to ../a`, `binary, 3 kB`.

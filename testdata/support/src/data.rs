@@ -1,15 +1,20 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use symtrail_engine::{Budget, Line, PatternType, Query, Render, Scope, Search, View};
+use symtrail_engine::{
+    Budget, Catalog, Line, PatternType, Query, Render, Result, Scope, Search, Setting, Target, Tree, View,
+};
 use symtrail_index::{File, Layout, Repo, RepoId, Snapshot};
-use symtrail_indexer::{Check, Indexer, NewSource, Report, Silent, discover};
+use symtrail_indexer::{Check, Indexer, NewSource, OverlayCache, Report, Silent, discover};
 use tempfile::TempDir;
 
 /// A temporary data directory.
 pub struct Data {
     pub layout: Layout,
     pub indexer: Indexer,
+    pub overlays: OverlayCache,
+    /// Whether questions see working trees.
+    pub is_local: bool,
     _folder: TempDir,
 }
 
@@ -27,7 +32,14 @@ impl Data {
     pub fn of(sources: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let layout = Layout::new(folder.path());
-        let data = Self { indexer: Indexer::new(layout.clone()).unwrap(), layout, _folder: folder };
+        let overlays = OverlayCache::new(layout.clone(), u64::MAX, true);
+        let data = Self {
+            indexer: Indexer::new(layout.clone()).unwrap(),
+            layout,
+            overlays,
+            is_local: false,
+            _folder: folder,
+        };
         sources.iter().for_each(|source| _ = data.register(source));
         data.sync();
         data
@@ -55,46 +67,68 @@ impl Data {
     /// Every match of a keyword query, as `repo:path:line:text`.
     pub fn grep(&self, query: &str) -> Vec<String> {
         let shown = |Match { repo, path, line, text }| format!("{repo}:{path}:{line}:{text}");
-        all_matches(&self.snapshot(), query).unwrap().into_iter().map(shown).collect()
+        self.try_search(query, every_match).flatten().unwrap().into_iter().map(shown).collect()
     }
 
     /// The best `limit` files after `offset`, as `repo:path`.
     pub fn ranked(&self, query: &str, offset: usize, limit: usize) -> Vec<String> {
         self.with_search(query, |search| {
             let hits = search.ranked(offset, limit, Budget::UNLIMITED).unwrap().hits;
-            hits.iter().map(|hit| format!("{}:{}", hit.repo.name, hit.file.path)).collect()
+            hits.iter().map(|hit| format!("{}:{}", hit.tree.name, hit.file.path)).collect()
         })
     }
 
     pub fn with_search<T>(&self, query: &str, work: impl FnOnce(&Search<'_>) -> T) -> T {
-        let (snapshot, query) = (self.snapshot(), Query::parse(query, PatternType::Keyword).unwrap());
-        work(&Search::new(&View::new(&snapshot, &Scope::All), &query).unwrap())
+        self.try_search(query, work).unwrap()
+    }
+
+    pub fn try_search<T>(&self, query: &str, work: impl FnOnce(&Search<'_>) -> T) -> Result<T> {
+        search(&self.snapshot(), &self.overlays, self.is_local, query, work)
     }
 }
 
-pub fn all_matches(snapshot: &Snapshot, query: &str) -> symtrail_engine::Result<Vec<Match>> {
-    let (query, mut all) = (Query::parse(query, PatternType::Keyword)?, Vec::new());
-    Search::new(&View::new(snapshot, &Scope::All), &query)?.stream(
-        Budget::UNLIMITED,
-        Matches::default,
-        |found| {
-            all.extend(found.0);
-            ControlFlow::Continue(())
-        },
-    )?;
+/// Runs `work` on a keyword query of committed files.
+pub fn with_search<T>(snapshot: &Snapshot, query: &str, work: impl FnOnce(&Search<'_>) -> T) -> Result<T> {
+    search(snapshot, &OverlayCache::new(snapshot.layout().clone(), u64::MAX, false), false, query, work)
+}
+
+pub fn all_matches(snapshot: &Snapshot, query: &str) -> Result<Vec<Match>> {
+    with_search(snapshot, query, every_match)?
+}
+
+fn search<T>(
+    snapshot: &Snapshot,
+    overlays: &OverlayCache,
+    is_local: bool,
+    query: &str,
+    work: impl FnOnce(&Search<'_>) -> T,
+) -> Result<T> {
+    let (query, catalog) = (Query::parse(query, PatternType::Keyword)?, Catalog::default());
+    let view =
+        View::new(snapshot, &Scope::All, Setting { overlays, catalog: &catalog, user: "tester", is_local });
+    let trees = Target::new(&view, None, None)?.trees(&query, Budget::UNLIMITED)?;
+    Ok(work(&Search::new(&trees.list, &query)?))
+}
+
+fn every_match(search: &Search<'_>) -> Result<Vec<Match>> {
+    let mut all = Vec::new();
+    search.stream(Budget::UNLIMITED, Matches::default, |found| {
+        all.extend(found.0);
+        ControlFlow::Continue(())
+    })?;
     Ok(all)
 }
 
 #[derive(Default)]
 struct Matches(Vec<Match>);
 
-impl Render for Matches {
-    fn line(&mut self, repo: &Repo, file: &File<'_>, line: Line<'_>, _: bool) {
-        let (repo, path) = (repo.name.clone(), file.path.to_owned());
+impl Render<'_> for Matches {
+    fn line(&mut self, tree: &Tree<'_>, file: &File<'_>, line: Line<'_>, _: bool) {
+        let (repo, path) = (tree.name.clone(), file.path.to_owned());
         self.0.push(Match { repo, path, line: line.number, text: line.text.to_owned() });
     }
 
-    fn path(&mut self, repo: &Repo, file: &File<'_>) {
-        self.line(repo, file, Line { number: 0, text: "", matches: &[] }, true);
+    fn path(&mut self, tree: &Tree<'_>, file: &File<'_>) {
+        self.line(tree, file, Line { number: 0, text: "", matches: &[] }, true);
     }
 }

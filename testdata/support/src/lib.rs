@@ -4,5 +4,5 @@ mod data;
 pub mod generate;
 mod tree;
 
-pub use data::{Data, Match, all_matches};
+pub use data::{Data, Match, all_matches, with_search};
 pub use tree::{GIT_ENVIRONMENT, Tree};

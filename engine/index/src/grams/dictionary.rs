@@ -154,35 +154,47 @@ struct Merged {
 }
 
 fn merge(runs: &[Run], first: usize, universe: u32) -> Merged {
-    let mut merged = Merged::default();
-    if runs.iter().all(|run| run.grams(first).next().is_none()) {
-        return merged;
-    }
-    // A counting sort by gram, which keeps the runs in order.
-    let mut ends = vec![0u32; TAILS];
-    runs.iter().flat_map(|run| run.grams(first)).for_each(|(tail, _)| ends[tail] += 1);
-    let total = ends.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-    let mut sorted = vec![(0u32, [0u32; 2]); total as usize];
-    for run in runs {
-        run.grams(first).for_each(|(tail, mask)| {
-            sorted[ends[tail] as usize] = (run.base, bytemuck::cast(mask));
-            ends[tail] += 1;
-        });
-    }
-    let (mut from, mut ids) = (0, Vec::new());
-    for (tail, &to) in ends.iter().enumerate() {
+    let (mut merged, mut ids) = (Merged::default(), Vec::new());
+    for group in by_tail(runs, first).chunk_by(|left, right| left.tail == right.tail) {
         ids.clear();
-        for &(base, mask) in &sorted[from as usize..to as usize] {
-            ids.extend(set_bits(bytemuck::cast(mask)).map(|bit| base + bit));
+        for entry in group {
+            ids.extend(set_bits(entry.mask).map(|bit| entry.base + bit));
         }
-        from = to;
-        if !ids.is_empty() {
-            let start = merged.bytes.len() as u32;
-            postings::encode(&ids, universe, &mut merged.bytes);
-            merged
-                .lists
-                .push((tail, List { start, end: merged.bytes.len() as u32, count: ids.len() as u32 }));
-        }
+        let start = merged.bytes.len() as u32;
+        postings::encode(&ids, universe, &mut merged.bytes);
+        let list = List { start, end: merged.bytes.len() as u32, count: ids.len() as u32 };
+        merged.lists.push((group[0].tail as usize, list));
     }
     merged
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    tail: u32,
+    base: u32,
+    mask: u64,
+}
+
+/// The grams that start with `first`, sorted, with the runs of each in order.
+fn by_tail(runs: &[Run], first: usize) -> Vec<Entry> {
+    let entries = || {
+        runs.iter().flat_map(|run| {
+            run.grams(first).map(|(tail, mask)| Entry { tail: tail as u32, base: run.base, mask })
+        })
+    };
+    // For one edited file, clearing the counters below would take longer than all else.
+    if runs.len() <= 2 {
+        let mut sorted: Vec<Entry> = entries().collect();
+        sorted.sort_by_key(|entry| entry.tail);
+        return sorted;
+    }
+    let mut next = vec![0u32; TAILS];
+    entries().for_each(|entry| next[entry.tail as usize] += 1);
+    let total = next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    let mut sorted = vec![Entry::default(); total as usize];
+    entries().for_each(|entry| {
+        sorted[next[entry.tail as usize] as usize] = entry;
+        next[entry.tail as usize] += 1;
+    });
+    sorted
 }

@@ -16,6 +16,8 @@ pub struct NewDoc<'a> {
     pub path: FilePath,
     pub id: ContentId,
     pub content: Content<'a>,
+    /// Loading the rules takes longer than indexing a few edited files, and few questions need them.
+    pub defers_language: bool,
 }
 
 /// Consecutive documents, compressed and inverted. This is the costly part of writing a segment,
@@ -56,7 +58,7 @@ impl Batch {
 
     fn add(
         &mut self,
-        NewDoc { path, id, content }: NewDoc<'_>,
+        NewDoc { path, id, content, defers_language }: NewDoc<'_>,
         inverter: &mut Inverter,
         table: &mut CompressTable,
     ) {
@@ -88,7 +90,7 @@ impl Batch {
             path: [self.paths.len() as u32, (self.paths.len() + path.len()) as u32],
             blocks: [first_block, self.blocks.len() as u32],
             lines,
-            language: Language::detect(path, searched),
+            language: if defers_language { Language::DEFERRED } else { Language::detect(path, searched) },
             tier: Tier::of(path) as u8,
             kind: content.kind as u8,
             traits: content.traits,

@@ -48,7 +48,7 @@ pub struct Doc {
     path: [u32; 2],
     blocks: [u32; 2],
     pub lines: u32,
-    pub language: Language,
+    language: Language,
     tier: u8,
     kind: u8,
     pub traits: Traits,

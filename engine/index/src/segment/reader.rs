@@ -6,9 +6,10 @@ use crate::error::Result;
 use crate::grams::{GramIndex, Plan};
 use crate::id_set::IdSet;
 use crate::ids::{BlockId, ContentId, DocId};
+use crate::language::Language;
 use crate::pages::Pages;
 use crate::path::FilePath;
-use crate::text::Content;
+use crate::text::{Content, FileKind};
 
 /// Nanoseconds to match one candidate, roughly.
 const BLOCK_MATCH_COST: u64 = 4000;
@@ -22,7 +23,15 @@ pub struct Segment {
 
 impl Segment {
     pub fn open(path: PathBuf) -> Result<Self> {
-        let pages = Pages::open(path)?;
+        Self::new(Pages::open(path)?)
+    }
+
+    /// A segment whose file is `bytes`, and was never stored.
+    pub fn in_memory(bytes: &[u8]) -> Result<Self> {
+        Self::new(Pages::in_memory("in memory".into(), bytes)?)
+    }
+
+    fn new(pages: Pages) -> Result<Self> {
         Ok(Self { footer: pages.footer()?, pages })
     }
 
@@ -30,7 +39,7 @@ impl Segment {
         self.pages.verify()
     }
 
-    pub(crate) fn is_untouched(&self) -> bool {
+    pub fn is_untouched(&self) -> bool {
         self.pages.is_untouched()
     }
 
@@ -54,6 +63,17 @@ impl Segment {
     #[inline]
     pub fn path(&self, doc: &Doc) -> Result<&str> {
         self.utf8(self.pages.slice(self.footer.paths, doc.path[0]..doc.path[1])?)
+    }
+
+    #[inline]
+    pub fn language(&self, doc: &Doc) -> Result<Language> {
+        if doc.language != Language::DEFERRED {
+            return Ok(doc.language);
+        }
+        // Two blocks hold all that detection looks at.
+        let Range { start, end } = doc.blocks();
+        let end = if doc.kind() == FileKind::Text { end.min(start + 2) } else { start };
+        Ok(Language::detect(self.path(doc)?, &self.text(start..end)?))
     }
 
     pub fn content_id(&self, id: DocId) -> Result<ContentId> {
@@ -106,6 +126,7 @@ impl Segment {
             path: FilePath::from_stored(self.path(doc)?),
             id: self.content_id(id)?,
             content: Content { kind: doc.kind(), size: doc.size, traits: doc.traits, text },
+            defers_language: false,
         })
     }
 

@@ -1,15 +1,18 @@
 //! The `search` tool, and the same search for the shell.
 
+mod answer;
+mod list;
 mod notes;
 mod page;
 mod printer;
 mod stream;
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
-pub use page::Answer;
+pub use answer::Answer;
 pub use printer::{Layout, Style};
-use symtrail_engine::{Budget, Count, PatternType, Query, Result, Search, View};
+use symtrail_engine::{Budget, Count, PatternType, Query, Result, Search, Select, Target, View, refuse};
 
 use crate::args::{AFTER, Args, Param};
 use crate::paging::MAX_ITEM_BYTES;
@@ -22,12 +25,19 @@ const MAX_TOOL_TIMEOUT: Duration = Duration::from_secs(60);
 const QUERY: Param =
     Param::text("query", "Patterns and filters, such as `RetryPolicy lang:rust -file:test`.").required();
 const REPO: Param = Param::text("repo", "Search only this repository: its name, or a unique end of it.");
+const REV: Param =
+    Param::text("rev", "Search this branch, tag, commit or glob of refs, and not the default revision.");
+const OUTPUT: Param = Param::choice(
+    "output",
+    &["lines", "files", "count"],
+    "lines: the matching lines. files: only the paths. count: how many lines match, in all and in each file.",
+);
 const PATTERN_TYPE: Param = Param::choice(
     "pattern_type",
     &PatternType::NAMES,
     "keyword: separate literal terms. regexp: Rust regex syntax. literal: the text as it is. standard: literal, with /regex/ and operators.",
 );
-const LIMIT: Param = Param::number("limit", 1, Some(30), "The most files to show.");
+const LIMIT: Param = Param::number("limit", 1, Some(30), "The most files, or other items, to show.");
 const MAX_LINES: Param =
     Param::number("max_lines_per_file", 0, Some(10), "The most matching lines to show of each file.");
 const CONTEXT_LINES: Param =
@@ -37,10 +47,12 @@ pub const TOOL: Tool = Tool {
     name: "search",
     title: "Search code",
     description: "Searches the content and paths of all repositories, best files first. Terms are literals, in any \
-        case, and all must occur in one file. `\"a b\"` is a phrase, and `/a.+b/` a regex. Combine them with `and`, \
-        `or`, `not` and parentheses. Filters: `repo:REGEX`, `file:REGEX`, `lang:NAME`, `content:TEXT` (a leading `-` \
-        negates each), `type:file` (content only), `type:path`, `case:yes`, `word:yes`, `count:N`, `timeout:30s`.",
-    params: &[QUERY, REPO, PATTERN_TYPE, LIMIT, MAX_LINES, CONTEXT_LINES, AFTER],
+        case, and all must occur in one file. `\"a b\"` is a phrase, and `/a.+b/` a regex. Combine them with `AND`, \
+        `OR`, `NOT` and parentheses. Filters: `repo:REGEX`, `file:REGEX` or `file:GLOB`, `lang:NAME`, `content:TEXT`, \
+        `repo:has.file(path:A content:B)`, `file:has.owner(@TEAM)` (a leading `-` negates each), `rev:BRANCH`, \
+        `type:file` (content only), `type:path`, `type:repo`, `select:repo` (or `file`, `file.directory`, \
+        `file.owners`), `case:yes`, `word:yes`, `fork:yes`, `archived:yes`, `count:N`, `timeout:30s`.",
+    params: &[QUERY, REPO, REV, PATTERN_TYPE, OUTPUT, LIMIT, MAX_LINES, CONTEXT_LINES, AFTER],
     run,
 };
 
@@ -58,6 +70,23 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     Ok(Reply { body: request.page(context.view, context.budget, style, MAX_ITEM_BYTES)?.body })
 }
 
+/// What an answer lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Output {
+    Of(Select),
+    Counts,
+}
+
+/// One reading of the request, on the trees that it chooses.
+struct Attempt<'a> {
+    args: &'a Args,
+    search: &'a Search<'a>,
+    output: Output,
+    style: Style,
+    budget: Budget<'a>,
+    notes: Vec<String>,
+}
+
 impl<'a> Request<'a> {
     pub fn parse(args: &'a Args) -> Result<Self> {
         let pattern_type = PatternType::parse(args.text(&PATTERN_TYPE).unwrap_or_default())?;
@@ -68,22 +97,94 @@ impl<'a> Request<'a> {
         self.query.count == Some(Count::All)
     }
 
-    fn search<'s>(&'s self, view: &View<'s>) -> Result<Search<'s>> {
-        match self.args.text(&REPO) {
-            Some(name) => Search::new(&view.narrowed_to(name)?, &self.query),
-            None => Search::new(view, &self.query),
-        }
-    }
-
-    fn limit(&self) -> usize {
-        match self.query.count {
+    /// The best items, in at most `max_bytes` besides the heading.
+    pub fn page(
+        &self,
+        view: &View<'_>,
+        budget: Budget<'_>,
+        style: Style,
+        max_bytes: usize,
+    ) -> Result<Answer> {
+        let limit = match self.query.count {
             Some(Count::Files(files)) => files,
             Some(Count::All) => usize::MAX,
             None => self.args.number(&LIMIT).unwrap_or_default(),
-        }
+        };
+        let budget = budget.within(self.query.timeout.unwrap_or(DEFAULT_TIMEOUT));
+        self.answer(view, budget, style, |attempt| match attempt.output {
+            Output::Of(Select::Lines | Select::Files) => attempt.ranked(limit, max_bytes),
+            _ => attempt.list(limit, max_bytes),
+        })
     }
 
-    fn timed<'b>(&self, budget: Budget<'b>) -> Budget<'b> {
-        budget.within(self.query.timeout.unwrap_or(DEFAULT_TIMEOUT))
+    /// Passes every item to `write` in pieces, until that breaks. The answer's body is the last piece.
+    pub fn stream(
+        &self,
+        view: &View<'_>,
+        style: Style,
+        mut write: impl FnMut(&str) -> ControlFlow<()> + Send,
+    ) -> Result<Answer> {
+        let budget =
+            self.query.timeout.map_or(Budget::UNLIMITED, |timeout| Budget::UNLIMITED.within(timeout));
+        self.answer(view, budget, style, |attempt| match attempt.output {
+            Output::Of(Select::Lines | Select::Files) => attempt.stream(&mut write),
+            _ => attempt.list(usize::MAX, usize::MAX),
+        })
+    }
+
+    /// Settles what the query means, and has `show` answer that. `show` gives None if nothing matches.
+    fn answer(
+        &self,
+        view: &View<'_>,
+        budget: Budget<'_>,
+        style: Style,
+        mut show: impl FnMut(Attempt<'_>) -> Result<Option<Answer>>,
+    ) -> Result<Answer> {
+        let (target, output) =
+            (Target::new(view, self.args.text(&REPO), self.args.text(&REV))?, self.output()?);
+        let mut attempt =
+            |query: &Query, label: Option<String>| {
+                let trees = target.trees(query, budget)?;
+                let search = Search::new(&trees.list, query)?;
+                let coverage = search.coverage();
+                let notes = label.into_iter().chain(notes::about(&trees, &coverage)).collect();
+                let shown = show(Attempt { args: self.args, search: &search, output, style, budget, notes })?;
+                Result::Ok(shown.ok_or_else(|| {
+                    [notes::about(&trees, &coverage), notes::searched(&trees, coverage)].concat()
+                }))
+            };
+        if let Some(phrase) = self.query.pasted()
+            && let Ok(answer) = attempt(&phrase.query, Some(phrase.label))?
+        {
+            return Ok(answer);
+        }
+        let notes = match attempt(&self.query, None)? {
+            Ok(answer) => return Ok(answer),
+            Err(notes) => notes,
+        };
+        if let Some(other) = target.other_reading(&self.query, budget)?
+            && let Ok(answer) = attempt(&other.query, Some(other.label))?
+        {
+            return Ok(answer);
+        }
+        Ok(Answer::nothing(style, [target.explain(&self.query, budget)?, notes].concat()))
+    }
+
+    fn output(&self) -> Result<Output> {
+        Ok(match (self.args.text(&OUTPUT), self.query.select) {
+            (Some("count"), Select::Lines | Select::Files) => Output::Counts,
+            (Some("files"), Select::Lines) => Output::Of(Select::Files),
+            (Some("files"), Select::Folders | Select::Owners) => {
+                refuse!("output and select: ask for different things; leave one out")
+            }
+            (_, select) => Output::Of(select),
+        })
+    }
+}
+
+impl Attempt<'_> {
+    fn question(&self) -> [Option<&str>; 6] {
+        let text = |param| self.args.text(param);
+        [Some(TOOL.name), text(&QUERY), text(&REPO), text(&REV), text(&PATTERN_TYPE), text(&OUTPUT)]
     }
 }

@@ -1,14 +1,13 @@
 //! What an answer has to say about what it could not see.
 
-use symtrail_engine::Search;
+use symtrail_engine::{Coverage, Trees};
 use symtrail_index::{FileKind, Repo};
 
-use crate::text::{counted, left_out};
+use crate::text::{abridged, counted, harmless, left_out};
 
 const MAX_NAMES: usize = 2;
 
-pub(super) fn about(search: &Search<'_>, is_empty: bool) -> Vec<String> {
-    let coverage = search.coverage();
+pub(super) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for (repos, what) in [
         (&coverage.indexing, "not searched, because still being indexed"),
@@ -19,28 +18,58 @@ pub(super) fn about(search: &Search<'_>, is_empty: bool) -> Vec<String> {
             notes.push(format!("{what}: {}", names(repos)));
         }
     }
-    if is_empty && search.repos().is_empty() {
-        notes.push("there is no repository to search".to_owned());
-    } else if is_empty {
-        let text_files =
-            coverage.files.iter().find(|(kind, _)| *kind == FileKind::Text).map_or(0, |(_, count)| *count);
-        let mut note = format!(
-            "searched {} in {}",
-            counted(text_files, "text file"),
-            counted(search.repos().len() as u64, "repository")
+    notes.extend(
+        trees
+            .list
+            .iter()
+            .filter_map(|tree| tree.problem())
+            .take(MAX_NAMES)
+            .map(|problem| harmless(problem).into_owned()),
+    );
+    for (count, noun, filter) in
+        [(trees.forks, "fork", "fork"), (trees.archived, "archived repository", "archived")]
+    {
+        notes.extend(
+            (count > 0)
+                .then(|| format!("not searched without {filter}:yes: {}", counted(count as u64, noun))),
         );
-        let others = left_out(coverage.files);
-        if !others.is_empty() {
-            note += &format!("; only the paths of {others}");
-        }
-        notes.push(note);
+    }
+    for (revision, count) in trees.lacking.iter().take(MAX_NAMES) {
+        notes.push(format!(
+            "not searched, for lack of the revision {:?}: {}",
+            abridged(revision),
+            counted(*count as u64, "repository")
+        ));
     }
     notes
 }
 
+/// What an empty answer was drawn from.
+pub(super) fn searched(trees: &Trees<'_>, coverage: Coverage<'_>) -> Vec<String> {
+    if trees.list.is_empty() {
+        return vec!["there is no repository to search".to_owned()];
+    }
+    let text_files =
+        coverage.files.iter().find(|(kind, _)| *kind == FileKind::Text).map_or(0, |(_, count)| *count);
+    let noun =
+        if trees.list.iter().all(|tree| tree.revisions().is_empty()) { "repository" } else { "revision" };
+    let mut note = format!(
+        "searched {} in {}",
+        counted(text_files, "text file"),
+        counted(trees.list.len() as u64, noun)
+    );
+    let others = left_out(coverage.files);
+    if !others.is_empty() {
+        note += &format!("; only the paths of {others}");
+    }
+    [note]
+        .into_iter()
+        .chain((!coverage.empty.is_empty()).then(|| format!("without commits: {}", names(&coverage.empty))))
+        .collect()
+}
+
 fn names(repos: &[&Repo]) -> String {
-    let names: Vec<&str> =
-        repos.iter().take(MAX_NAMES).map(|repo| crate::text::abridged(&repo.name)).collect();
+    let names: Vec<&str> = repos.iter().take(MAX_NAMES).map(|repo| abridged(&repo.name)).collect();
     match repos.len() - names.len() {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),

@@ -1,15 +1,16 @@
 //! One page of the best files.
 
 use std::ops::ControlFlow;
+use std::ptr;
 use std::time::Duration;
 
 use serde_json::json;
-use symtrail_engine::{Budget, Hit, Line, Render, Result, Search, View, files};
+use symtrail_engine::{Budget, Hit, Line, Render, Result, Select, files};
 
-use super::printer::{Layout, Printer, Style};
-use super::{CONTEXT_LINES, MAX_LINES, PATTERN_TYPE, QUERY, REPO, Request, TOOL, notes};
+use super::answer::{Answer, Frame};
+use super::printer::Printer;
+use super::{Attempt, CONTEXT_LINES, MAX_LINES, Output};
 use crate::cursor::{Cursors, Position};
-use crate::paging::heading;
 use crate::text::counted;
 
 /// The time for showing what was found, once finding it has used up the time limit.
@@ -20,114 +21,72 @@ const MIN_FILE_BYTES: usize = 8;
 /// The most that one line takes in any layout, with its place.
 const MAX_LINE_BYTES: usize = 1 << 10;
 
-pub struct Answer {
-    /// What is left to print.
-    pub body: String,
-    /// What a layout without a heading could not say.
-    pub remarks: Vec<String>,
-    pub has_matches: bool,
-    pub timed_out: bool,
-}
+impl<'a> Attempt<'a> {
+    pub(super) fn ranked(mut self, limit: usize, max_bytes: usize) -> Result<Option<Answer>> {
+        let mut notes = std::mem::take(&mut self.notes);
+        let cursors = Cursors { question: &self.question(), trees: self.search.trees() };
+        let start = cursors.start(self.args, &mut notes)?.item;
+        let page = self.search.ranked(start, limit.min(max_bytes / MIN_FILE_BYTES), self.budget)?;
+        if page.found == 0 && page.is_complete {
+            return Ok(None);
+        }
 
-impl Request<'_> {
-    /// The best files, in at most `max_bytes` besides the heading.
-    pub fn page(
-        &self,
-        view: &View<'_>,
-        budget: Budget<'_>,
-        style: Style,
-        max_bytes: usize,
-    ) -> Result<Answer> {
-        let (search, args) = (self.search(view)?, self.args);
-        let question = [Some(TOOL.name), args.text(&QUERY), args.text(&REPO), args.text(&PATTERN_TYPE)];
-        let cursors = Cursors { question: &question, repos: search.repos() };
-        let mut notes = Vec::new();
-        let start = cursors.start(args, &mut notes)?.item;
-        let budget = self.timed(budget);
-        let page = search.ranked(start, self.limit().min(max_bytes / MIN_FILE_BYTES), budget)?;
-
-        let budget = budget.extended(GRACE);
-        let (mut printed, mut used, mut cut) = (Vec::with_capacity(page.hits.len()), 0, 0);
+        // Files are grouped by tree, in the order of each tree's best.
+        let (budget, mut sections) = (self.budget.extended(GRACE), Vec::new());
+        let (mut shown, mut used, mut cut) = (0, 0, 0);
         for hit in &page.hits {
-            let printer = self.print(&search, hit, budget, style, max_bytes)?;
-            let section = printed
-                .iter()
-                .find(|(_, other, _): &&(usize, &Hit<'_>, String)| other.repo.id == hit.repo.id);
-            let section = section.map(|(section, ..)| *section);
-            used += printer.out.len() + if section.is_none() { hit.repo.name.len() + 10 } else { 0 };
-            if used > max_bytes && !printed.is_empty() {
+            let printer = self.print(hit, budget, max_bytes)?;
+            let known = sections.iter().position(|&(tree, _)| ptr::eq(tree, hit.tree));
+            let mut heading = String::new();
+            if known.is_none() {
+                Printer::heading(self.style, hit.tree, &mut heading);
+            }
+            used += heading.len() + printer.out.len();
+            if used > max_bytes && shown > 0 {
                 break;
             }
-            cut += u64::from(printer.is_cut);
-            printed.push((section.unwrap_or(printed.len()), hit, printer.out));
+            match known {
+                Some(index) => sections[index].1 += &*printer.out,
+                None => sections.push((hit.tree, heading + &printer.out)),
+            }
+            (shown, cut) = (shown + 1, cut + u64::from(printer.is_cut));
         }
-        printed.sort_by_key(|(section, ..)| *section);
-        let mut items = String::with_capacity(used);
-        for section in printed.chunk_by(|left, right| left.0 == right.0) {
-            Printer::repo_heading(style, section[0].1.repo, &mut items);
-            items.extend(section.iter().map(|(.., text)| text.as_str()));
-        }
-
-        let (shown, end) = (printed.len(), start + printed.len());
-        let next_cursor =
-            (end < page.found && !page.timed_out).then(|| cursors.at(Position { item: end, within: 0 }));
         if cut > 0 {
             notes.push(format!(
                 "not all lines are shown of {}; `search --all` shows them",
                 counted(cut, "file")
             ));
         }
-        if page.timed_out {
-            notes.push("the search ran out of time, so there may be more; narrow it, or raise the limit with timeout:".to_owned());
-        }
-        notes.extend(notes::about(&search, page.found == 0 && page.is_complete));
-        let summary = match (page.found, page.is_complete) {
-            (0, true) => "no matches".to_owned(),
-            (found, true) if found == shown => counted(found as u64, "file"),
-            (found, true) => format!("{shown} of {}", counted(found as u64, "file")),
-            (found, false) => format!("{shown} of at least {}", counted(found as u64, "file")),
+        let (end, found) = (start + shown, counted(page.found as u64, "file"));
+        let frame = Frame {
+            summary: match page.is_complete {
+                true if page.found == shown => found,
+                true => format!("{shown} of {found}"),
+                false => format!("{shown} of at least {found}"),
+            },
+            totals: json!({"total_files": page.found, "total_is_exact": page.is_complete}),
+            next_cursor: (end < page.found && !page.timed_out)
+                .then(|| cursors.at(Position { item: end, within: 0 })),
+            notes,
+            timed_out: page.timed_out,
         };
-        let mut answer =
-            Answer { body: items, remarks: Vec::new(), has_matches: shown > 0, timed_out: page.timed_out };
-        match style.layout {
-            Layout::Text => answer.body.insert_str(0, &heading(&summary, next_cursor.as_deref(), &notes)),
-            Layout::Grep => {
-                answer.remarks = next_cursor
-                    .map(|_| format!("{summary}; --all shows every match"))
-                    .into_iter()
-                    .chain(notes)
-                    .collect()
-            }
-            Layout::Json => {
-                let items = answer.body.get(1..).unwrap_or_default();
-                answer.body = format!(
-                    "{{\"items\":[{items}{}",
-                    json_ending(page.found, page.is_complete, next_cursor, &notes)
-                );
-            }
-        }
-        Ok(answer)
+        Ok(Some(frame.around(sections.iter().map(|(_, text)| text.as_str()).collect(), self.style)))
     }
 
-    fn print<'s>(
-        &self,
-        search: &Search<'s>,
-        hit: &Hit<'s>,
-        budget: Budget<'_>,
-        style: Style,
-        max_bytes: usize,
-    ) -> Result<Printer> {
+    fn print(&self, hit: &Hit<'a>, budget: Budget<'_>, max_bytes: usize) -> Result<Printer<'a>> {
+        let mut printer = Printer::new(self.style, false);
+        if self.output == Output::Of(Select::Files) {
+            printer.path(hit.tree, &hit.file);
+            return Ok(printer);
+        }
         let context = self.args.number(&CONTEXT_LINES).unwrap_or_default().min(MAX_CONTEXT_LINES) as u32;
-        let mut excerpt = Excerpt {
-            printer: Printer::new(style),
-            hit,
-            last: 0,
-            room: max_bytes - MAX_LINE_BYTES,
-            dropped: 0,
-        };
+        let mut excerpt = Excerpt { printer, hit, last: 0, room: max_bytes - MAX_LINE_BYTES, dropped: 0 };
         let (mut context_until, mut outcome) = (0, Ok(()));
-        let mut rest =
-            search.lines(hit, self.args.number(&MAX_LINES).unwrap_or_default(), budget, &mut |line| {
+        let mut rest = self.search.lines(
+            hit,
+            self.args.number(&MAX_LINES).unwrap_or_default(),
+            budget,
+            &mut |line| {
                 if context > 0 && outcome.is_ok() {
                     outcome = excerpt
                         .context(0, context_until.min(line.number - 1))
@@ -135,10 +94,11 @@ impl Request<'_> {
                     context_until = line.number + context;
                 }
                 excerpt.line(line);
-            })?;
+            },
+        )?;
         outcome.and_then(|()| excerpt.context(0, context_until))?;
         if excerpt.last == 0 {
-            excerpt.printer.path(hit.repo, &hit.file);
+            excerpt.printer.path(hit.tree, &hit.file);
         }
         rest.lines += excerpt.dropped;
         excerpt.printer.rest(rest);
@@ -148,7 +108,7 @@ impl Request<'_> {
 
 /// The lines of one file, as far as they fit a reply.
 struct Excerpt<'h, 'a> {
-    printer: Printer,
+    printer: Printer<'a>,
     hit: &'h Hit<'a>,
     last: u32,
     room: usize,
@@ -161,7 +121,7 @@ impl Excerpt<'_, '_> {
             self.dropped += usize::from(!line.matches.is_empty());
         } else {
             let is_first = std::mem::replace(&mut self.last, line.number) == 0;
-            self.printer.line(self.hit.repo, &self.hit.file, line, is_first);
+            self.printer.line(self.hit.tree, &self.hit.file, line, is_first);
         }
     }
 
@@ -176,21 +136,4 @@ impl Excerpt<'_, '_> {
             if number < last { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })
     }
-}
-
-/// What follows the last item of a JSON answer.
-pub(super) fn json_ending(
-    files: usize,
-    is_complete: bool,
-    next_cursor: Option<String>,
-    notes: &[String],
-) -> String {
-    let mut rest = json!({"total_files": files, "total_is_exact": is_complete});
-    if let Some(cursor) = next_cursor {
-        rest["next_cursor"] = cursor.into();
-    }
-    if !notes.is_empty() {
-        rest["notes"] = notes.into();
-    }
-    format!("],{}\n", &rest.to_string()[1..])
 }

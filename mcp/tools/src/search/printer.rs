@@ -1,13 +1,16 @@
 //! Writes matches as text, grep lines or JSON items.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
+use std::ptr;
 
 use anstyle::{AnsiColor, Style as Ansi};
 use serde::Serialize;
-use symtrail_engine::{Line, Render, Rest};
-use symtrail_index::{File, FileKind, Repo};
+use symtrail_engine::{Line, Render, Rest, Tree};
+use symtrail_index::{File, FileKind};
 
+use crate::place::{self, Place};
 use crate::text::{ELLIPSIS, counted, harmless, window};
 
 /// How much of a long line is shown. Text is for reading, and the others are for programs.
@@ -34,11 +37,12 @@ pub struct Style {
     pub is_for_terminal: bool,
 }
 
-pub(super) struct Printer {
+pub(super) struct Printer<'a> {
     style: Style,
+    only_paths: bool,
     pub(super) out: String,
-    /// Where each repository's files start in `out`.
-    pub(super) sections: Vec<(usize, symtrail_index::RepoId)>,
+    /// Where each tree's files start in `out`.
+    pub(super) sections: Vec<(usize, &'a Tree<'a>)>,
     pub(super) files: usize,
     /// Whether lines were left out in a layout that has no place to say so.
     pub(super) is_cut: bool,
@@ -46,8 +50,8 @@ pub(super) struct Printer {
 
 #[derive(Serialize)]
 struct Item<'a> {
-    repo: &'a str,
-    commit: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
     path: &'a str,
     #[serde(flatten)]
     line: Option<ItemLine<'a>>,
@@ -64,16 +68,26 @@ struct ItemLine<'a> {
     offset: Option<usize>,
 }
 
-impl Printer {
-    pub(super) fn new(style: Style) -> Self {
-        Self { style, out: String::new(), sections: Vec::new(), files: 0, is_cut: false }
+impl<'a> Printer<'a> {
+    pub(super) fn new(style: Style, only_paths: bool) -> Self {
+        Self { style, only_paths, out: String::new(), sections: Vec::new(), files: 0, is_cut: false }
     }
 
     /// Only text names a repository on a line of its own.
-    pub(super) fn repo_heading(style: Style, repo: &Repo, out: &mut String) {
+    pub(super) fn heading(style: Style, tree: &Tree<'_>, out: &mut String) {
         if style.layout == Layout::Text {
-            paint(out, style, REPO, &repo.name);
-            out.extend([" @", repo.short_commit(), "\n"]);
+            paint(out, style, REPO, &tree.name);
+            place::push_revision(tree, out);
+            out.push('\n');
+        }
+    }
+
+    /// `repo`, or `repo@revision` if one was asked for.
+    #[inline]
+    pub(super) fn grep_name<'t>(tree: &'t Tree<'_>) -> Cow<'t, str> {
+        match tree.revisions() {
+            [] => tree.name.as_str().into(),
+            [revision, ..] => format!("{}@{}", tree.name, harmless(revision)).into(),
         }
     }
 
@@ -86,10 +100,10 @@ impl Printer {
         }
     }
 
-    fn start_file(&mut self, repo: &Repo, file: &File<'_>) {
+    fn start_file(&mut self, tree: &'a Tree<'a>, file: &File<'a>) {
         self.files += 1;
-        if self.sections.last().is_none_or(|(_, id)| *id != repo.id) {
-            self.sections.push((self.out.len(), repo.id));
+        if self.sections.last().is_none_or(|&(_, last)| !ptr::eq(last, tree)) {
+            self.sections.push((self.out.len(), tree));
         }
         if self.style.layout == Layout::Text {
             paint(&mut self.out, self.style, PATH, file.path);
@@ -100,8 +114,8 @@ impl Printer {
         }
     }
 
-    fn grep_place(&mut self, repo: &Repo, file: &File<'_>) {
-        paint(&mut self.out, self.style, REPO, &repo.name);
+    fn grep_place(&mut self, tree: &'a Tree<'a>, file: &File<'a>) {
+        paint(&mut self.out, self.style, REPO, &Self::grep_name(tree));
         self.out.push(':');
         paint(&mut self.out, self.style, PATH, file.path);
     }
@@ -132,16 +146,19 @@ impl Printer {
     }
 
     /// Every item starts with a comma, and whoever joins them drops the first.
-    fn item(&mut self, repo: &Repo, file: &File<'_>, line: Option<ItemLine<'_>>) {
-        let item = Item { repo: &repo.name, commit: &repo.commit, path: file.path, line };
+    fn item(&mut self, tree: &'a Tree<'a>, file: &File<'a>, line: Option<ItemLine<'_>>) {
+        let item = Item { place: Place::of(tree), path: file.path, line };
         self.out.extend([",", &serde_json::to_string(&item).expect("items are plain data")]);
     }
 }
 
-impl Render for Printer {
-    fn line(&mut self, repo: &Repo, file: &File<'_>, line: Line<'_>, is_first: bool) {
-        if is_first {
-            self.start_file(repo, file);
+impl<'a> Render<'a> for Printer<'a> {
+    fn line(&mut self, tree: &'a Tree<'a>, file: &File<'a>, line: Line<'_>, is_first: bool) {
+        match (self.only_paths, is_first) {
+            (true, true) => return self.path(tree, file),
+            (true, false) => return,
+            (false, true) => self.start_file(tree, file),
+            (false, false) => {}
         }
         let focus = line.matches.first().cloned().unwrap_or(0..0);
         let mark = if line.matches.is_empty() { '-' } else { ':' };
@@ -157,7 +174,7 @@ impl Render for Printer {
                 self.excerpt(&line, shown.start + indent..shown.end + indent, indent..line.text.len());
             }
             Layout::Grep => {
-                self.grep_place(repo, file);
+                self.grep_place(tree, file);
                 self.out.push(mark);
                 self.number(line.number);
                 self.out.push(mark);
@@ -168,7 +185,7 @@ impl Render for Printer {
                 let ranges = line.matches.iter().map(|matched| [matched.start, matched.end]).collect();
                 let offset = (shown.len() < line.text.len()).then_some(shown.start);
                 self.item(
-                    repo,
+                    tree,
                     file,
                     Some(ItemLine { line: line.number, text: &line.text[shown], ranges, offset }),
                 );
@@ -176,15 +193,15 @@ impl Render for Printer {
         }
     }
 
-    fn path(&mut self, repo: &Repo, file: &File<'_>) {
-        self.start_file(repo, file);
+    fn path(&mut self, tree: &'a Tree<'a>, file: &File<'a>) {
+        self.start_file(tree, file);
         match self.style.layout {
             Layout::Text => {}
             Layout::Grep => {
-                self.grep_place(repo, file);
+                self.grep_place(tree, file);
                 self.out.push('\n');
             }
-            Layout::Json => self.item(repo, file, None),
+            Layout::Json => self.item(tree, file, None),
         }
     }
 }

@@ -1,47 +1,38 @@
 //! Every match, written out as it is found.
 
 use std::ops::ControlFlow;
+use std::ptr;
 
-use symtrail_engine::{Budget, Error, Result, View};
+use serde_json::json;
+use symtrail_engine::{Error, Result, Select};
 
-use super::page::{Answer, json_ending};
-use super::printer::{Layout, Printer, Style};
-use super::{Request, notes};
-use crate::paging::heading;
+use super::answer::{Answer, Frame, JSON_START};
+use super::printer::{Layout, Printer};
+use super::{Attempt, Output};
 
-impl Request<'_> {
-    /// Passes the output to `write` in pieces, until that breaks. The answer's body is the last piece.
-    pub fn stream(
-        &self,
-        view: &View<'_>,
-        style: Style,
-        mut write: impl FnMut(&str) -> ControlFlow<()> + Send,
-    ) -> Result<Answer> {
-        let search = self.search(view)?;
-        let budget =
-            self.query.timeout.map_or(Budget::UNLIMITED, |timeout| Budget::UNLIMITED.within(timeout));
-        let (mut files, mut unnamed) = (0, search.repos().iter());
-        let mut named = None;
-        let streamed = search.stream(
-            budget,
-            || Printer::new(style),
+impl Attempt<'_> {
+    pub(super) fn stream(
+        self,
+        write: &mut (impl FnMut(&str) -> ControlFlow<()> + Send),
+    ) -> Result<Option<Answer>> {
+        let (style, only_paths) = (self.style, self.output == Output::Of(Select::Files));
+        let (mut files, mut named) = (0, None);
+        let streamed = self.search.stream(
+            self.budget,
+            || Printer::new(style, only_paths),
             |printer| {
                 let ends =
                     printer.sections.iter().skip(1).map(|(start, _)| *start).chain([printer.out.len()]);
-                for (&(start, id), end) in printer.sections.iter().zip(ends) {
-                    let mut text = &printer.out[start..end];
-                    if named != Some(id) {
-                        let mut heading = String::new();
-                        if style.layout == Layout::Json && named.is_none() {
-                            (heading, text) = ("{\"items\":[".to_owned(), &text[1..]);
+                for (&(start, tree), end) in printer.sections.iter().zip(ends) {
+                    let (mut heading, mut text) = (String::new(), &printer.out[start..end]);
+                    match named.replace(tree) {
+                        None if style.layout == Layout::Json => {
+                            (heading, text) = (JSON_START.to_owned(), &text[1..])
                         }
-                        unnamed
-                            .find(|repo| repo.id == id)
-                            .into_iter()
-                            .for_each(|repo| Printer::repo_heading(style, repo, &mut heading));
-                        named = Some(id);
-                        write(&heading)?;
+                        Some(last) if ptr::eq(last, tree) => {}
+                        _ => Printer::heading(style, tree, &mut heading),
                     }
+                    write(&heading)?;
                     write(text)?;
                 }
                 files += printer.files;
@@ -52,20 +43,8 @@ impl Request<'_> {
         if !timed_out {
             streamed?;
         }
-        let mut notes = notes::about(&search, named.is_none() && !timed_out);
-        notes.extend(timed_out.then(|| Error::TimedOut.to_string()));
-        let mut answer =
-            Answer { body: String::new(), remarks: Vec::new(), has_matches: named.is_some(), timed_out };
-        match style.layout {
-            Layout::Text if !answer.has_matches && !timed_out => {
-                answer.body = heading("no matches", None, &notes)
-            }
-            Layout::Text | Layout::Grep => answer.remarks = notes,
-            Layout::Json => {
-                let start = if answer.has_matches { "" } else { "{\"items\":[" };
-                answer.body = start.to_owned() + &json_ending(files, !timed_out, None, &notes);
-            }
-        }
-        Ok(answer)
+        let totals = json!({"total_files": files, "total_is_exact": !timed_out});
+        let frame = Frame { totals, notes: self.notes, timed_out, ..Frame::default() };
+        Ok((named.is_some() || timed_out).then(|| frame.after(named.is_some(), style)))
     }
 }

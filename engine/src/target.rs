@@ -1,0 +1,227 @@
+//! Decides which trees a query searches.
+
+use rayon::prelude::*;
+use symtrail_index::Repo;
+
+use crate::error::Result;
+use crate::query::{Condition, Expr, Inclusion, Query};
+use crate::{Budget, Search, Tree, View, Visibility, refs, refuse};
+
+/// Each is a few memory maps, of which a process has only so many.
+const MAX_OVERLAYS: usize = 2000;
+
+/// Where a search looks, as far as its arguments say.
+pub struct Target<'v, 'a> {
+    view: &'v View<'a>,
+    only: Option<[&'a Repo; 1]>,
+    /// What stands in for each repository's default revision, if anything.
+    revisions: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Trees<'a> {
+    /// By repository name, and then in the order in which revisions were asked for.
+    pub list: Vec<Tree<'a>>,
+    /// How many repositories were left out by default.
+    pub forks: usize,
+    pub archived: usize,
+    /// Revisions that only some repositories have, each with how many lack it.
+    pub lacking: Vec<(String, usize)>,
+}
+
+/// A repository, with what is known so far of the query's conditions.
+type Candidate<'a> = (&'a Repo, Vec<Option<bool>>);
+
+impl<'v, 'a> Target<'v, 'a> {
+    pub fn new(view: &'v View<'a>, repo: Option<&str>, revision: Option<&str>) -> Result<Self> {
+        let (name, revision) = view.split_revision(repo, revision)?;
+        let only = name.map(|name| view.repo(Some(name))).transpose()?.map(|repo| [repo]);
+        Ok(Self { view, only, revisions: revision.map(crate::query::revision_list).unwrap_or_default() })
+    }
+
+    pub fn trees(&self, query: &Query, budget: Budget<'_>) -> Result<Trees<'a>> {
+        let mut trees = Trees::default();
+        let mut candidates = self.by_name(query)?;
+        self.by_labels(query, &mut candidates, &mut trees);
+        let mut lists: Vec<&[String]> = Vec::new();
+        for condition in &query.conditions {
+            if let Condition::Revisions(list) = condition
+                && !lists.contains(&&list[..])
+            {
+                lists.push(list);
+            }
+        }
+        if lists.is_empty() {
+            lists.push(&[]);
+        }
+        for &list in &lists {
+            self.add(query, list, &candidates, budget, &mut trees)?;
+        }
+        if lists.len() > 1 {
+            trees.list.sort_by(|left, right| left.name.cmp(&right.name));
+        }
+        trees.list = merged(trees.list);
+        by_files(query, &mut trees.list, budget)?;
+        Ok(trees)
+    }
+
+    pub fn has_match(&self, query: &Query, budget: Budget<'_>) -> Result<bool> {
+        Search::new(&self.trees(query, budget)?.list, query)?.has_match(budget)
+    }
+
+    pub(crate) fn has_revisions(&self) -> bool {
+        !self.revisions.is_empty()
+    }
+
+    fn by_name(&self, query: &Query) -> Result<Vec<Candidate<'a>>> {
+        let (repos, mut buffer) = (self.only.as_ref().map_or(self.view.repos(), |only| only), Vec::new());
+        if query.conditions.is_empty() {
+            return Ok(repos.iter().map(|&repo| (repo, Vec::new())).collect());
+        }
+        let (mut candidates, mut known) = (Vec::new(), Vec::new());
+        for &repo in repos {
+            known.clear();
+            known.extend(query.conditions.iter().map(|condition| match condition {
+                Condition::Name { pattern, .. } => Some(pattern.is_in(&repo.name, &mut buffer)),
+                _ => None,
+            }));
+            if query.expr.outcome(&|index| known[index]) != Some(false) {
+                candidates.push((repo, known.clone()));
+            }
+        }
+        for leaf in query.expr.positive_leaves().into_iter().filter(|_| candidates.is_empty()) {
+            if let Expr::Tree(index) = leaf
+                && let Condition::Name { pattern, filter: Some(text) } = &query.conditions[*index]
+                && !self.view.repos().iter().any(|repo| pattern.is_in(&repo.name, &mut buffer))
+            {
+                refuse!(
+                    "no repository matches {text:?}{}",
+                    self.view.hint(&text.replace(['^', '$', '\\', '*'], ""))
+                )
+            }
+        }
+        Ok(candidates)
+    }
+
+    /// Whoever names one repository wants it searched, whatever it is.
+    fn by_labels(&self, query: &Query, candidates: &mut Vec<Candidate<'a>>, trees: &mut Trees<'a>) {
+        let unsaid = if candidates.len() == 1 { Inclusion::Yes } else { Inclusion::No };
+        candidates.retain(|(repo, _)| {
+            let labels = self.view.labels(repo);
+            let is_kept = |wanted: Option<Inclusion>, label: Option<bool>, left_out: &mut usize| {
+                let is_kept = wanted.unwrap_or(unsaid).admits(label == Some(true));
+                *left_out += usize::from(!is_kept && wanted.is_none());
+                is_kept
+            };
+            query.visibility.is_none_or(|wanted| wanted == labels.visibility.unwrap_or(Visibility::Private))
+                && is_kept(query.forks, labels.fork, &mut trees.forks)
+                && is_kept(query.archived, labels.archived, &mut trees.archived)
+        });
+    }
+
+    /// Adds the trees of one list of revisions, of which the empty one means the default.
+    fn add(
+        &self,
+        query: &Query,
+        list: &[String],
+        candidates: &[Candidate<'a>],
+        budget: Budget<'_>,
+        trees: &mut Trees<'a>,
+    ) -> Result<()> {
+        let value = |known: &[Option<bool>], index: usize| match &query.conditions[index] {
+            Condition::Revisions(other) => Some(other == list),
+            _ => known[index],
+        };
+        let is_wanted = |(_, known): &&Candidate<'a>| {
+            known.is_empty() || query.expr.outcome(&|index| value(known, index)) != Some(false)
+        };
+        let mut push = |mut tree: Tree<'a>, known: &[Option<bool>]| {
+            if !known.is_empty() || query.asks_for_owners {
+                tree.extra_mut().holds =
+                    (0..known.len()).map(|index| value(known, index) == Some(true)).collect();
+            }
+            trees.list.push(tree);
+        };
+        let revisions = if list.is_empty() { &self.revisions } else { list };
+        if revisions.is_empty() {
+            for (repo, known) in candidates.iter().filter(is_wanted) {
+                push(self.view.default_tree(repo, "", budget)?, known);
+            }
+            return Ok(());
+        }
+        let (indexed, pending): (Vec<_>, Vec<_>) =
+            candidates.iter().filter(is_wanted).partition(|(repo, _)| repo.is_indexed());
+        let resolve = |(repo, _): &&Candidate<'a>| {
+            budget.check().and_then(|()| refs::resolve_all(self.view, repo, revisions, budget))
+        };
+        let resolved: Vec<_> = indexed.par_iter().map(resolve).collect::<Result<_>>()?;
+        let overlays = indexed
+            .iter()
+            .zip(&resolved)
+            .map(|((repo, _), found)| found.iter().filter(|(_, commit)| *commit != repo.commit).count());
+        if overlays.sum::<usize>() > MAX_OVERLAYS {
+            refuse!(
+                "the search is past the limit of {MAX_OVERLAYS} revisions besides the default branches; narrow it with repo: or rev:"
+            )
+        }
+        for revision in revisions.iter().filter(|revision| !revision.starts_with("*!")) {
+            let lacks = |found: &&Vec<(String, String)>| {
+                found.iter().all(|(name, _)| name != revision && !refs::is_glob(revision))
+            };
+            match (resolved.iter().filter(lacks).count(), &indexed[..]) {
+                (0, _) => {}
+                (_, [(repo, _)]) if pending.is_empty() => {
+                    return Err(refs::missing(self.view, repo, revision));
+                }
+                (count, _) if count == indexed.len() && pending.is_empty() => {
+                    refuse!("none of the {count} repositories has the revision {revision:?}")
+                }
+                (count, _) => trees.lacking.push((revision.clone(), count)),
+            }
+        }
+        for ((repo, known), found) in indexed.into_iter().zip(resolved) {
+            for (name, commit) in found {
+                budget.check()?;
+                push(self.view.tree_at(repo, &commit, &name, budget)?, known);
+            }
+        }
+        // They have no files, and the answer names them.
+        pending.into_iter().for_each(|(repo, known)| push(self.view.indexed_tree(repo), known));
+        Ok(())
+    }
+}
+
+/// Makes one tree of those that several names lead to.
+fn merged(list: Vec<Tree<'_>>) -> Vec<Tree<'_>> {
+    if list.iter().all(|tree| tree.revisions().is_empty()) {
+        return list;
+    }
+    let mut distinct: Vec<Tree<'_>> = Vec::with_capacity(list.len());
+    for mut tree in list {
+        let mut of_repo = distinct.iter_mut().rev().take_while(|other| other.id == tree.id);
+        match of_repo.find(|other| (&other.commit, other.uncommitted) == (&tree.commit, tree.uncommitted)) {
+            Some(same) => {
+                let (same, tree) = (same.extra_mut(), tree.extra_mut());
+                tree.revisions.retain(|name| !same.revisions.contains(name));
+                same.revisions.append(&mut tree.revisions);
+                same.holds.iter_mut().zip(&tree.holds).for_each(|(either, other)| *either |= other);
+            }
+            None => distinct.push(tree),
+        }
+    }
+    distinct
+}
+
+/// Settles the conditions that ask for a file, and drops the trees that cannot match.
+fn by_files(query: &Query, list: &mut Vec<Tree<'_>>, budget: Budget<'_>) -> Result<()> {
+    for (index, condition) in query.conditions.iter().enumerate() {
+        if let Condition::HasFile(wanted) = condition {
+            let found = Search::new(list, wanted)?.trees_with_a_match(budget)?;
+            list.iter_mut().zip(found).for_each(|(tree, has_file)| tree.extra_mut().holds[index] = has_file);
+        }
+    }
+    if !query.conditions.is_empty() {
+        list.retain(|tree| !tree.is_indexed() || query.outcome(tree) != Some(false));
+    }
+    Ok(())
+}

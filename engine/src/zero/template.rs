@@ -1,0 +1,107 @@
+//! Finds the source of a message that a program printed, such as `"cannot reach %s after {} tries"`.
+//!
+//! Nobody knows which of the message's words were filled in. So runs of its words are searched, the
+//! longest first, and each string on the lines found is tried as a template for the whole message.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex_automata::meta::Regex;
+
+use crate::error::Result;
+use crate::{Budget, Query, Reading, Search, Target};
+
+const MAX_MESSAGE_BYTES: usize = 2000;
+const MAX_RUNS_OF_A_LENGTH: usize = 16;
+const FILES_PER_RUN: usize = 60;
+const LINES_PER_FILE: usize = 20;
+/// A shorter word alone is in too many files.
+const SHORTEST_LONE_WORD: usize = 5;
+
+static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"[^\s]+"));
+static STRING: LazyLock<Regex> = LazyLock::new(|| regex(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`"#));
+/// Those of printf, Python, Rust, shells, Ruby and Swift.
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"%(?:\([A-Za-z0-9_]+\))?[-+#0-9.*$\[\]]*(?:hh|ll|[hlzjt])?(?:p[A-Z0-9][A-Za-z0-9]*|[a-zA-Z@])|[$#]?\{[^{}]*\}|\$[A-Za-z0-9_]+|\\\([^)]*\)",
+    )
+});
+
+fn regex(text: &str) -> Regex {
+    Regex::new(text).expect("the regex is valid")
+}
+
+pub(super) fn reading(target: &Target<'_, '_>, query: &Query, budget: Budget<'_>) -> Result<Option<Reading>> {
+    let Some(message) =
+        query.message().filter(|text| text.len() <= MAX_MESSAGE_BYTES && text.trim().contains(' '))
+    else {
+        return Ok(None);
+    };
+    let (folded, words) = (message.to_lowercase(), words(&message));
+    let mut best: Option<(usize, String)> = None;
+    for length in [3, 2, 1] {
+        let runs = words.windows(length).filter_map(|run| {
+            Some(
+                &message
+                    [run[0].as_ref()?.start..run.iter().try_fold(0, |_, word| Some(word.as_ref()?.end))?],
+            )
+        });
+        for run in runs.filter(|run| run.len() >= SHORTEST_LONE_WORD).take(MAX_RUNS_OF_A_LENGTH) {
+            let Some(probe) = query.with_phrase(run) else { continue };
+            let trees = target.trees(&probe, budget)?;
+            let search = Search::new(&trees.list, &probe)?;
+            for hit in search.ranked(0, FILES_PER_RUN, budget)?.hits {
+                search.lines(&hit, LINES_PER_FILE, budget, &mut |line| {
+                    for found in STRING.find_iter(line.text).filter(|found| found.len() <= MAX_MESSAGE_BYTES)
+                    {
+                        let template = &line.text[found.start() + 1..found.end() - 1];
+                        if let Some(score) = fit(template, &folded)
+                            .filter(|&score| best.as_ref().is_none_or(|(most, _)| score > *most))
+                        {
+                            best = Some((score, template.to_owned()));
+                        }
+                    }
+                })?;
+            }
+        }
+        if let Some((_, template)) = best {
+            let label = "no file has that text, so it was read as a printed message; this is the template that fits it".to_owned();
+            return Ok(query.with_phrase(&template).map(|query| Reading { query, label }));
+        }
+    }
+    Ok(None)
+}
+
+/// Each word without the punctuation around it, or None if it looks like a value.
+fn words(message: &str) -> Vec<Option<Range<usize>>> {
+    let word = |found: regex_automata::Match| {
+        let text = &message[found.range()];
+        let start = text.find(char::is_alphabetic)?;
+        let letters = text[start..]
+            .split('=')
+            .next()?
+            .trim_end_matches(|character: char| character.is_ascii_punctuation());
+        let is_plain = !text[..start].contains(char::is_numeric)
+            && letters.chars().all(|character| character.is_alphabetic() || "_-'".contains(character));
+        is_plain.then(|| found.start() + start..found.start() + start + letters.len())
+    };
+    WORD.find_iter(message).map(word).collect()
+}
+
+/// How many letters of `message`, which is in lower case, the template accounts for, if it can have printed it.
+fn fit(template: &str, message: &str) -> Option<usize> {
+    let letters = |text: &str| text.chars().filter(|character| character.is_alphabetic()).count();
+    let (mut rest, mut score, mut words) = (message, 0, 0);
+    PLACEHOLDER.find(template)?;
+    for piece in PLACEHOLDER
+        .split(template)
+        .flat_map(|span| template[span].split(r"\n"))
+        .flat_map(|piece| piece.split(r"\t"))
+    {
+        let piece = piece.replace("%%", "%").replace('\\', "").to_lowercase();
+        rest = rest.split_once(piece.trim())?.1;
+        score += letters(&piece);
+        words += piece.split_whitespace().filter(|word| letters(word) > 0).count();
+    }
+    (words >= 2 && score * 3 >= letters(message)).then_some(score)
+}
