@@ -25,6 +25,10 @@ impl From<symtrail_index::Error> for Error {
 }
 
 impl Error {
+    pub(crate) fn is_of_source(&self) -> bool {
+        matches!(self, Self::Git(_) | Self::Index(symtrail_index::Error::Source(_)))
+    }
+
     pub fn is_damage(&self) -> bool {
         matches!(self, Self::Index(error) if error.is_damage())
     }

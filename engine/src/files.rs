@@ -86,7 +86,7 @@ pub fn read_lines(
 }
 
 /// The part of a working tree that reading `path` can touch.
-pub fn extent(path: &str) -> String {
+pub(crate) fn extent(path: &str) -> String {
     match &spellings(path)[..] {
         [only] => only.clone(),
         _ => String::new(),

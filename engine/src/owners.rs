@@ -23,7 +23,7 @@ impl Owners {
         let Some(file) = found.transpose()? else { return Ok(Self::default()) };
         let mut lines = Vec::new();
         files::read_lines(&file, 1, |_, line| {
-            lines.push(line.to_owned());
+            lines.extend(line.split('\r').map(str::to_owned));
             ControlFlow::Continue(())
         })?;
         Self::parse(&lines)

@@ -27,6 +27,8 @@ pub struct Trees<'a> {
     pub archived: usize,
     /// Revisions that only some repositories have, each with how many lack it.
     pub lacking: Vec<(String, usize)>,
+    /// Repositories whose git data could not be read for a revision.
+    pub unreadable: Vec<&'a Repo>,
 }
 
 /// A repository, with what is known so far of the query's conditions.
@@ -40,6 +42,11 @@ impl<'v, 'a> Target<'v, 'a> {
     }
 
     pub fn trees(&self, query: &Query, budget: Budget<'_>) -> Result<Trees<'a>> {
+        if self.has_revisions() && query.has_revisions() {
+            refuse!(
+                "both the arguments and the query name a revision; name them in one place, as in rev:main:topic"
+            )
+        }
         let mut trees = Trees::default();
         let mut candidates = self.by_name(query)?;
         self.by_labels(query, &mut candidates, &mut trees);
@@ -154,7 +161,20 @@ impl<'v, 'a> Target<'v, 'a> {
         let resolve = |(repo, _): &&Candidate<'a>| {
             budget.check().and_then(|()| refs::resolve_all(self.view, repo, revisions, budget))
         };
-        let resolved: Vec<_> = indexed.par_iter().map(resolve).collect::<Result<_>>()?;
+        // One repository that is gone or broken does not keep the others from being searched.
+        let is_alone = indexed.len() == 1;
+        let outcomes: Vec<_> = indexed.par_iter().map(resolve).collect();
+        let (mut readable, mut resolved) = (Vec::new(), Vec::new());
+        for (candidate, outcome) in indexed.into_iter().zip(outcomes) {
+            match outcome {
+                Err(error) if error.is_of_source() && !is_alone => trees.unreadable.push(candidate.0),
+                outcome => {
+                    readable.push(candidate);
+                    resolved.push(outcome?);
+                }
+            }
+        }
+        let (indexed, are_all_known) = (readable, pending.is_empty() && trees.unreadable.is_empty());
         let overlays = indexed
             .iter()
             .zip(&resolved)
@@ -170,10 +190,10 @@ impl<'v, 'a> Target<'v, 'a> {
             };
             match (resolved.iter().filter(lacks).count(), &indexed[..]) {
                 (0, _) => {}
-                (_, [(repo, _)]) if pending.is_empty() => {
+                (_, [(repo, _)]) if are_all_known => {
                     return Err(refs::missing(self.view, repo, revision));
                 }
-                (count, _) if count == indexed.len() && pending.is_empty() => {
+                (count, _) if count == indexed.len() && are_all_known => {
                     refuse!("none of the {count} repositories has the revision {revision:?}")
                 }
                 (count, _) => trees.lacking.push((revision.clone(), count)),
@@ -182,9 +202,13 @@ impl<'v, 'a> Target<'v, 'a> {
         for ((repo, known), found) in indexed.into_iter().zip(resolved) {
             for (name, commit) in found {
                 budget.check()?;
-                push(self.view.tree_at(repo, &commit, &name, budget)?, known);
+                match self.view.tree_at(repo, &commit, &name, budget) {
+                    Err(error) if error.is_of_source() && !is_alone => trees.unreadable.push(repo),
+                    tree => push(tree?, known),
+                }
             }
         }
+        trees.unreadable.dedup_by_key(|repo| repo.id);
         // They have no files, and the answer names them.
         pending.into_iter().for_each(|(repo, known)| push(self.view.indexed_tree(repo), known));
         Ok(())

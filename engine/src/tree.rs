@@ -1,12 +1,13 @@
 //! A repository's files at one revision.
 
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::{Arc, OnceLock, PoisonError};
 
 use symtrail_index::{Asker, Origin, Repo, Snapshot, State};
 
 use crate::error::{Error, Result};
-use crate::{Budget, Owners, View, refs, refuse};
+use crate::{Budget, Owners, View, files, refs, refuse};
 
 /// It reads as its [`Repo`], whose commit, slices and counts are those of this revision.
 pub struct Tree<'a> {
@@ -69,18 +70,36 @@ impl Deref for Tree<'_> {
 }
 
 impl<'a> View<'a> {
-    /// The tree that a tool's arguments mean, if it has files. Only what is at or under `path` will be read.
-    pub fn tree(
+    /// The tree that a tool's arguments mean, if it has files, and `path` within it. Only what is at
+    /// or under that path may be read.
+    pub fn tree<'p>(
         &self,
         repo: Option<&str>,
         revision: Option<&str>,
-        path: &str,
+        mut path: &'p str,
         budget: Budget<'_>,
-    ) -> Result<Tree<'a>> {
+    ) -> Result<(Tree<'a>, &'p str)> {
         let (name, revision) = self.split_revision(repo, revision)?;
-        let repo = self.indexed_repo(name)?;
+        // Agents in a checkout mostly hold absolute paths.
+        let inside = |repo: &Repo| match &repo.origin {
+            Origin::Checkout(root) | Origin::Folder(root) if self.setting.is_local => {
+                Path::new(path).strip_prefix(root).ok()?.to_str()
+            }
+            _ => None,
+        };
+        let holder = self
+            .repos()
+            .iter()
+            .filter(|_| name.is_none())
+            .filter_map(|repo| Some((inside(repo)?.len(), repo.name.as_str())))
+            .min();
+        let repo = self.indexed_repo(name.or(holder.map(|(_, name)| name)))?;
+        path = inside(repo).unwrap_or(path);
         let tree = match revision {
-            None => self.default_tree(repo, path, budget)?,
+            None => self.default_tree(repo, &files::extent(path), budget)?,
+            Some(revision) if refs::is_glob(revision) => {
+                refuse!("only search takes a glob of refs; name one branch, tag or commit")
+            }
             Some(revision) => match refs::resolve(self, repo, revision, budget)? {
                 Some(commit) => self.tree_at(repo, &commit, revision, budget)?,
                 None => return Err(refs::missing(self, repo, revision)),
@@ -89,7 +108,7 @@ impl<'a> View<'a> {
         if let State::Empty(reason) = &tree.state {
             refuse!("{} is empty: {reason}", repo.name)
         }
-        Ok(tree)
+        Ok((tree, path))
     }
 
     #[inline]
@@ -113,7 +132,7 @@ impl<'a> View<'a> {
                 Err(error) => return Err(error),
             }
         }
-        Ok(tree)
+        self.within_folders(tree)
     }
 
     pub(crate) fn tree_at(
@@ -128,6 +147,17 @@ impl<'a> View<'a> {
         if commit != repo.commit {
             tree.extra_mut().overlay =
                 Some(self.setting.overlays.commit(self.snapshot(), repo, commit, self.asker(budget))?);
+        }
+        self.within_folders(tree)
+    }
+
+    #[inline]
+    fn within_folders(&self, mut tree: Tree<'a>) -> Result<Tree<'a>> {
+        let id = tree.repo.id;
+        let folders =
+            || self.setting.folders.iter().filter(|(repo, _)| *repo == id).map(|(_, folder)| folder.as_str());
+        if folders().next().is_some() {
+            tree.extra_mut().overlay = Some(Arc::new(tree.snapshot().restricted(&tree, folders())?));
         }
         Ok(tree)
     }

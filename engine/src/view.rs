@@ -24,6 +24,8 @@ pub struct Setting<'a> {
     pub user: &'a str,
     /// Only the local user sees the uncommitted files of checkouts.
     pub is_local: bool,
+    /// Of the repositories that are listed here, only these folders are seen. Each ends with a slash.
+    pub folders: &'a [(RepoId, String)],
 }
 
 /// A snapshot as one caller sees it. Nothing outside the scope affects any answer.

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use symtrail_git::{RemoteUrl, Repository};
-use symtrail_index::IoContext;
+use symtrail_git::{Checkout, RemoteUrl, Repository};
+use symtrail_index::{FilePath, IoContext};
 
 use crate::error::{Error, Result};
 use crate::sources::Location;
@@ -53,6 +53,16 @@ pub fn discover(source: &Path) -> Result<Discovery> {
 /// The checkout that `folder` is in. A home folder that is one holds settings, and is no project.
 pub fn enclosing_checkout<'a>(folder: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
     folder.ancestors().find(|top| Repository::is_checkout(top)).filter(|&top| Some(top) != home)
+}
+
+/// The checkout that tracks files in the folder `source`, and the folder's path in it with a slash.
+pub fn checkout_around(source: &Path, home: Option<&Path>) -> Option<(PathBuf, String)> {
+    let folder = source.canonicalize().ok()?;
+    let top = enclosing_checkout(&folder, home).filter(|&top| top != folder)?;
+    let prefix = folder.strip_prefix(top).ok()?.join("");
+    let prefix = prefix.as_os_str().as_encoded_bytes();
+    Checkout::open(top).ok()?.tracked(prefix).next()?;
+    Some((top.to_owned(), FilePath::from_bytes(prefix).to_string()))
 }
 
 fn collect(folder: &Path, depth: usize, found: &mut Discovery) -> Result<()> {

@@ -21,7 +21,7 @@ mod update;
 
 use std::sync::Arc;
 
-pub use discover::{Discovery, discover, enclosing_checkout};
+pub use discover::{Discovery, checkout_around, discover, enclosing_checkout};
 pub use error::{Error, Result};
 pub use overlay::OverlayCache;
 pub use progress::{Progress, Silent};

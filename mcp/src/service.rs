@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use symtrail_access::User;
 use symtrail_engine::{Catalog, Scope, Setting, View};
-use symtrail_index::{Layout, Snapshot};
+use symtrail_index::{Layout, RepoId, Snapshot};
 use symtrail_indexer::{Check, Indexer, OverlayCache};
 
 use crate::output;
@@ -22,15 +22,17 @@ pub(crate) struct Viewer {
     pub(crate) scope: Arc<Scope>,
     /// None for the local user, who alone sees uncommitted files.
     pub(crate) user: Option<String>,
+    /// The repositories of which only some folders were asked for.
+    pub(crate) folders: Vec<(RepoId, String)>,
 }
 
 impl Viewer {
     pub(crate) fn local(scope: Scope) -> Self {
-        Self { scope: Arc::new(scope), user: None }
+        Self { scope: Arc::new(scope), user: None, folders: Vec::new() }
     }
 
     pub(crate) fn of(user: &User, scope: Arc<Scope>) -> Self {
-        Self { scope, user: Some(user.name.clone()) }
+        Self { scope, user: Some(user.name.clone()), folders: Vec::new() }
     }
 }
 
@@ -59,7 +61,13 @@ impl Service {
         mut ask: impl FnMut(&View<'_>) -> symtrail_engine::Result<T>,
     ) -> anyhow::Result<T> {
         let (user, is_local) = (viewer.user.as_deref().unwrap_or(User::OWNER), viewer.user.is_none());
-        let setting = Setting { overlays: &self.overlays, catalog: &self.catalog, user, is_local };
+        let setting = Setting {
+            overlays: &self.overlays,
+            catalog: &self.catalog,
+            user,
+            is_local,
+            folders: &viewer.folders,
+        };
         let mut attempt = || ask(&View::new(&*self.snapshot()?, &viewer.scope, setting));
         match attempt() {
             Err(error) if error.is_damage() => {

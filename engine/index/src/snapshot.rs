@@ -6,7 +6,7 @@ use crate::disk::Stamp;
 use crate::error::{Error, Result};
 use crate::ids::{DocId, SegmentId};
 use crate::layout::Layout;
-use crate::manifest::{Manifest, Repo};
+use crate::manifest::{Manifest, Repo, Slice, Stats};
 use crate::segment::{Doc, Segment};
 use crate::tier::Tier;
 
@@ -136,6 +136,30 @@ impl Snapshot {
     /// The files whose paths start with `prefix`, sorted by path.
     pub fn files_under(&self, repo: &Repo, prefix: &str) -> Result<Vec<File<'_>>> {
         let mut files = Vec::new();
+        for slice in self.slices_under(repo, prefix)? {
+            for id in slice.live_docs() {
+                files.push(self.file(slice.segment, id)?);
+            }
+        }
+        files.sort_by_key(|file| file.path);
+        Ok(files)
+    }
+
+    /// A snapshot of just the files of `repo` that start with one of `prefixes`, of which none starts with another.
+    pub fn restricted<'p>(&self, repo: &Repo, prefixes: impl Iterator<Item = &'p str>) -> Result<Self> {
+        let mut part = Repo { slices: Vec::new(), stats: Stats::default(), ..repo.clone() };
+        for prefix in prefixes {
+            part.slices.extend(self.slices_under(repo, prefix)?);
+        }
+        for slice in &part.slices {
+            let segment = self.segment(slice.segment)?;
+            slice.live_docs().try_for_each(|id| segment.doc(id).map(|doc| part.stats.add(doc)))?;
+        }
+        Ok(self.overlay(part, &BTreeMap::new()))
+    }
+
+    fn slices_under(&self, repo: &Repo, prefix: &str) -> Result<Vec<Slice>> {
+        let mut slices = Vec::new();
         for slice in &repo.slices {
             let segment = self.segment(slice.segment)?;
             for tier in Tier::ALL {
@@ -143,13 +167,15 @@ impl Snapshot {
                 let end = segment.seek(&(start..slice.docs.end), |doc, path| {
                     doc.tier() == tier && path.starts_with(prefix)
                 })?;
-                for id in (start.0..end.0).map(DocId).filter(|&id| slice.is_live(id)) {
-                    files.push(self.file(slice.segment, id)?);
-                }
+                let masked = slice.masked.iter().copied().filter(|id| (start..end).contains(id)).collect();
+                slices.extend((start < end).then_some(Slice {
+                    segment: slice.segment,
+                    docs: start..end,
+                    masked,
+                }));
             }
         }
-        files.sort_by_key(|file| file.path);
-        Ok(files)
+        Ok(slices)
     }
 }
 

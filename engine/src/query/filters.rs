@@ -27,12 +27,15 @@ impl Compiler {
             },
             Field::Organization => self.name(&format!("(?:^|/){}/", escape(value.trim_matches('/'))), value),
             Field::Revision => Ok(self.condition(Condition::Revisions(revision_list(value)))),
-            Field::Language => match Language::named(value) {
-                none if none.is_empty() => {
-                    refuse!("{value:?} is not a language{}", suggest::hint(value, Language::names()))
-                }
-                languages => Ok(Expr::Language(languages)),
-            },
+            Field::Language => {
+                let named = |name: &str| match Language::named(name.trim()) {
+                    none if none.is_empty() => {
+                        refuse!("{name:?} is not a language{}", suggest::hint(name, Language::names()))
+                    }
+                    languages => Ok(languages),
+                };
+                Ok(Expr::Language(value.split(',').map(named).collect::<Result<Vec<_>>>()?.concat()))
+            }
             Field::Extension => {
                 let endings: Vec<String> =
                     value.split(',').map(|ending| escape(ending.trim_start_matches(['*', '.']))).collect();

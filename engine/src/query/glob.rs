@@ -3,7 +3,17 @@
 use regex_syntax::escape;
 
 pub(super) fn or_regex(value: &str) -> String {
-    if is_glob(value) { as_regex(value) } else { value.to_owned() }
+    let is_regex = |inner: &&str| inner.contains(['\\', '^', '$', '|']);
+    if let Some(regex) = value.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).filter(is_regex) {
+        regex.to_owned()
+    } else if is_glob(value) {
+        as_regex(value)
+    } else if let Some(rest) = value.strip_prefix("./") {
+        format!("^{rest}")
+    } else {
+        // Paths are stored without the slash before their first folder.
+        value.strip_prefix('/').map_or(value.to_owned(), |rest| format!("(?:^|/){rest}"))
+    }
 }
 
 /// As a regex, `*.go` is an error, and `src/*` and `test_*` mean what nobody wants.
@@ -73,6 +83,9 @@ mod tests {
             ("*.[ch]", "a.h", "a.o"),
             ("*.test.*", "a.test.ts", "a.test"),
             ("app/[id]/*", "app/[id]/a", "app/x/a"),
+            ("./src/net", "src/net/a", "app/src/net/a"),
+            ("/src/", "src/a", "mysrc/a"),
+            (r"/\.rs$/", "a.rs", "a.rsx"),
             ("src/.*rs", "src/a/b.rs", "lib/b.rs"),
             (r"\w*\.go$", "a.go", "a.gox"),
             ("v[0-9]*/a{1,2}", "v1/aa", "v1/b"),

@@ -18,9 +18,10 @@ const INCLUSIONS: [(&str, Inclusion); 5] = [
     ("true", Inclusion::Yes),
     ("false", Inclusion::No),
 ];
-const SELECTIONS: [(&str, Select); 6] = [
+const SELECTIONS: [(&str, Select); 7] = [
     ("repo", Select::Repos),
     ("file", Select::Files),
+    ("path", Select::Files),
     ("file.path", Select::Files),
     ("file.directory", Select::Folders),
     ("file.owners", Select::Owners),

@@ -43,6 +43,14 @@ impl Query {
                 "a literal, and not as a regex",
             ));
         }
+        let quoted = whole
+            .clone()
+            .map(|span| &self.text[span])
+            .filter(|text| text.starts_with('\''))
+            .map(lexer::unquoted);
+        if let Some(phrase) = quoted.filter(|phrase| !phrase.starts_with('\'')) {
+            return Vec::from_iter(reading(self.with_phrase(&phrase), "a phrase without its single quotes"));
+        }
         let is_bare = |span: &Range<usize>| {
             tokens.iter().all(|(token, at)| {
                 !span.contains(&at.start) || !matches!(token, Token::Phrase(_) | Token::Regex(_))
@@ -64,6 +72,16 @@ impl Query {
             .flatten()
             .filter_map(|edits| reading(self.rewritten(&edits), &format!("the regex {}", shown(&edits))))
             .collect()
+    }
+
+    /// The `not`, `and` and `or` that may have been meant as words, and how many other words there are.
+    pub(crate) fn doubtful_operators(&self) -> (Vec<&str>, usize) {
+        let tokens = self.prose().map(|(_, tokens)| tokens).unwrap_or_default();
+        let operators = tokens.iter().filter(|(token, _)| matches!(token, Token::Operator(_)));
+        (
+            operators.map(|(_, span)| &self.text[span.clone()]).collect(),
+            tokens.iter().filter(|(token, _)| *token == Token::Bare).count(),
+        )
     }
 
     /// The patterns as one text, if they may be a message that a program printed.
@@ -172,6 +190,10 @@ fn is_on_repos(token: &Token) -> bool {
 /// `text` as a `/regex/` token, if it was plainly meant as a regex.
 fn as_regex(text: &str) -> Option<String> {
     const SIGNS: [&str; 12] = ["|", ".*", ".+", "]+", "]*", "]{", r"\w", r"\d", r"\s", r"\b", r"\.", r"\("];
+    let is_name = |part: &str| part.chars().all(|character| character.is_alphanumeric() || character == '_');
+    if text.contains('*') && text.trim_matches('*').len() >= 3 && text.split('*').all(is_name) {
+        return Some(format!("/{}/", text.trim_matches('*').replace('*', r"\w*")));
+    }
     // grep writes an alternation with a backslash.
     let text = text.replace(r"\|", "|");
     let has_range =

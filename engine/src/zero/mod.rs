@@ -12,6 +12,14 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const MAX_TRIES: usize = 8;
 
 impl Target<'_, '_> {
+    /// A sentence with `not` or `or` nearly always matches something, so its template is looked for first.
+    pub fn pasted_message(&self, query: &Query, budget: Budget<'_>) -> Result<Option<Reading>> {
+        if !query.is_sentence() {
+            return Ok(None);
+        }
+        Ok(in_time(template::reading(self, query, budget.within(PATIENCE)))?.flatten())
+    }
+
     /// Another plain reading of `query` that does match.
     pub fn other_reading(&self, query: &Query, budget: Budget<'_>) -> Result<Option<Reading>> {
         let budget = budget.within(PATIENCE);
@@ -20,7 +28,11 @@ impl Target<'_, '_> {
                 return Ok(Some(reading));
             }
         }
-        Ok(in_time(template::reading(self, query, budget))?.flatten())
+        Ok(if query.is_sentence() {
+            None
+        } else {
+            in_time(template::reading(self, query, budget))?.flatten()
+        })
     }
 
     /// Which filter or word of `query` keeps it from matching.
@@ -49,12 +61,25 @@ impl Target<'_, '_> {
                 "each term occurs, but no file has them all; join them with OR to find any".to_owned()
             }),
         );
+        if let (Some(operator), true) = (query.doubtful_operators().0.first(), reasons.is_empty()) {
+            reasons.push(format!(
+                "the text is in no file word for word, so `{operator}` was read as an operator"
+            ));
+        }
         Ok(reasons)
     }
 
     /// None if that cannot be told.
     fn finds(&self, query: &Query, budget: Budget<'_>) -> Result<Option<bool>> {
         in_time(self.has_match(query, budget))
+    }
+}
+
+impl Query {
+    /// `a or b or c` is not one.
+    fn is_sentence(&self) -> bool {
+        let (operators, words) = self.doubtful_operators();
+        !operators.is_empty() && words >= operators.len() + 2
     }
 }
 

@@ -65,7 +65,7 @@ pub(super) fn reading(target: &Target<'_, '_>, query: &Query, budget: Budget<'_>
             }
         }
         if let Some((_, template)) = best {
-            let label = "no file has that text, so it was read as a printed message; this is the template that fits it".to_owned();
+            let label = "no file has that text word for word, so it was read as a printed message; this template fits it".to_owned();
             return Ok(query.with_phrase(&template).map(|query| Reading { query, label }));
         }
     }

@@ -2,9 +2,9 @@ use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::Map;
-use symtrail_engine::{Budget, View, refuse};
+use symtrail_engine::{Budget, Count, View, refuse};
 use symtrail_indexer::Check;
 use symtrail_tools::Args;
 use symtrail_tools::search::{Answer, Layout, Request, Style, TOOL};
@@ -21,11 +21,14 @@ pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
     let arguments = Map::from_iter(arguments.map(|(name, value)| (name.to_owned(), value.into())));
     let arguments = Args::check(&TOOL, &arguments)?;
     let request = Request::parse(&arguments)?;
+    if given.all && matches!(request.count(), Some(Count::Files(_))) {
+        bail!("--all asks for every match, and count: for some; leave one out");
+    }
     let (mut viewer, mut is_whole) = (shell.viewer()?, true);
     if !given.sources.is_empty() {
-        let ids = sources::register(shell, &given.sources, None)?;
+        let sources::Places { ids, folders } = sources::register_places(shell, &given.sources)?;
         is_whole = sources::update(shell, Some(&ids), Check::Footers)?.1;
-        viewer.scope = sources::scope_of(Some(&ids)).into();
+        (viewer.scope, viewer.folders) = (sources::scope_of(Some(&ids)).into(), folders);
     }
     let layout = match given.format {
         _ if given.json => Layout::Json,
@@ -40,7 +43,7 @@ pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
         if view.repos().is_empty() && shell.user.is_none() {
             refuse!("nothing is indexed yet; run `symtrail add SOURCE`, or search a folder with --in PATH")
         }
-        if given.all || request.wants_all() {
+        if given.all || request.count() == Some(Count::All) {
             sink.stream(&request, view, style)
         } else {
             request.page(view, Budget::UNLIMITED, style, usize::MAX)

@@ -32,7 +32,9 @@ pub(super) fn stdio(shell: &Shell, mut given: Vec<PathBuf>, serves_all: bool) ->
         let (here, home) = (std::env::current_dir().unwrap_or_default(), dirs::home_dir());
         given.extend(enclosing_checkout(&here, home.as_deref()).map(PathBuf::from));
     }
-    let added = (!given.is_empty()).then(|| sources::register(shell, &given, None)).transpose()?;
+    let places = (!given.is_empty()).then(|| sources::register_places(shell, &given)).transpose()?;
+    let (added, folders) = places.map(|places| (places.ids, places.folders)).unzip();
+    let folders = folders.filter(|_| !serves_all).unwrap_or_default();
     // A checkout that was indexed once is right at once, since the rest is read from its working tree.
     let is_fresh = |repo: &&Repo| matches!(repo.origin, Origin::Checkout(_)) && repo.is_indexed();
     let must_wait = added.is_some()
@@ -47,7 +49,7 @@ pub(super) fn stdio(shell: &Shell, mut given: Vec<PathBuf>, serves_all: bool) ->
             Some(user) => Some(Arc::new((Access::open(&shell.service.layout).await?, user))),
             None => None,
         };
-        let viewer = Viewer { scope: Arc::new(scope), user: shell.user.clone() };
+        let viewer = Viewer { scope: Arc::new(scope), user: shell.user.clone(), folders };
         let local = Local { viewer, user, readiness: must_wait.then_some(readiness) };
         match (Handler { service: shell.service.clone(), local: Some(local) }).serve(Stdio::start()).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => {}

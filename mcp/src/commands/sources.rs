@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use symtrail_engine::Scope;
 use symtrail_index::{RepoId, State};
-use symtrail_indexer::{Check, NewSource, Report, discover};
+use symtrail_indexer::{Check, NewSource, Report, checkout_around, discover};
 use symtrail_tools::text::{counted, size};
 
 use super::{Shell, Status};
@@ -61,6 +61,28 @@ pub(super) fn register(shell: &Shell, sources: &[PathBuf], name: Option<String>)
     // This repairs the manifest if it is damaged.
     shell.service.read(&Scope::All, |_| Ok(()))?;
     Ok(shell.service.indexer()?.register(&additions)?)
+}
+
+/// The repositories that paths stand for, where a folder of a checkout is that part of the checkout.
+pub(super) struct Places {
+    pub(super) ids: Vec<RepoId>,
+    pub(super) folders: Vec<(RepoId, String)>,
+}
+
+pub(super) fn register_places(shell: &Shell, paths: &[PathBuf]) -> Result<Places> {
+    let (home, mut whole, mut folders) = (dirs::home_dir(), Vec::new(), Vec::new());
+    for path in paths {
+        match checkout_around(path, home.as_deref()) {
+            Some((top, folder)) => folders.push((register(shell, &[top], None)?[0], folder)),
+            None => whole.push(path.clone()),
+        }
+    }
+    let mut ids = register(shell, &whole, None)?;
+    folders.retain(|(id, _)| !ids.contains(id));
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.0 == outer.0 && inner.1.starts_with(&outer.1));
+    ids.extend(folders.iter().map(|(id, _)| id));
+    Ok(Places { ids, folders })
 }
 
 /// Returns whether every source could be read, and says why if not.

@@ -71,6 +71,7 @@ fn filters_predicates_and_selections() {
         ("file:net/**/dial_*", "api:net/deep/dial_test.go"),
         ("filename:dial ext:.go -filename:test", "api:net/dial.go"),
         ("filename:net", ""),
+        ("lang:typescript,markdown file:./a", "web:a.ts"),
         ("ext:ts,md", "api:docs/a.md web:a.ts"),
     ] {
         assert_eq!(
@@ -112,6 +113,9 @@ fn other_readings_are_run_and_labelled() {
         ("lang:markdown not found", "word for word", "2: file not found"),
         ("unsafe|serde", "the regex /unsafe|serde/", "1: serde = 1"),
         (r"unsafe\|serde", "the regex /unsafe|serde/", "3: unsafe"),
+        ("'file not found'", "without its single quotes", "2: file not found"),
+        ("uns*fe", r"the regex /uns\w*fe/", "3: unsafe"),
+        ("cannot reach needle or file after 3 tries", "template", "2: log("),
         ("needle uns.*fe", "the regex /uns.*fe/", "3: unsafe"),
         ("12:00:01 ERROR cannot reach db-7.internal:5432 after 3 tries", "template", "2: log("),
         ("\"user 4711 has no session\" repo:web", "template", "1: `user ${id}"),
@@ -134,6 +138,8 @@ fn every_zero_says_why() {
         ("unsafe repo:web", "there are matches without `repo:web`"),
         ("NEEDLE case:yes", "there are matches without `case:yes`"),
         ("needle haystack", "no file has `haystack`"),
+        ("unsafe not needle", "`not` was read as an operator"),
+        ("fork:only repo:acme", "no repository or revision passes"),
         ("unsafe serde", "no file has them all"),
         ("haystack", "not searched without fork:yes: 1 fork"),
         ("a || haystack", "searched 8 text files in 2 repositories"),

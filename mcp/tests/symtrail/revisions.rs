@@ -144,3 +144,36 @@ fn a_checkout_that_cannot_be_read_is_searched_as_it_was_indexed() {
     let answer = program.ok(&["search", "needle"]);
     assert!(answer.contains("without its working tree") && answer.contains("needle on main"), "{answer}");
 }
+
+#[test]
+fn a_folder_of_a_checkout_is_that_part_of_its_working_tree() {
+    let app = Tree::committed("app", &[("in/a", "needle"), ("in/tests/a", "needle"), ("inner", "needle")]);
+    let (program, folder) = (Program::new(), format!("{}/in", app.location()));
+    let mut server = initialized(program.start(&["stdio", &folder]));
+    assert!(text_of(&server.ask(&tool_call("search", json!({"query": "needle"})))).starts_with("2 files"));
+    app.write("in/a", "needle edited");
+    let read = |path| tool_call("read_file", json!({"path": format!("{}/{path}", app.location())}));
+    assert!(text_of(&server.ask(&read("in/a"))).ends_with("in/a\n1: needle edited\n"));
+    assert!(text_of(&server.ask(&read("inner"))).contains("has no \"inner\""));
+    let found = program.ok(&[
+        "search",
+        "needle",
+        "--in",
+        &folder,
+        "--in",
+        &format!("{folder}/tests"),
+        "--format",
+        "grep",
+    ]);
+    assert_eq!(found, "app:in/a:1:needle edited\napp:in/tests/a:1:needle\n");
+    assert_eq!(program.run(&["search", "edited", "--user", "owner"]).status, 1);
+}
+
+#[test]
+fn a_repository_that_is_gone_does_not_fail_the_others() {
+    let app = branched("app");
+    let program = Program::with(&[&app, &branched("gone")]);
+    let answer = program.ok(&["search", "needle rev:v1"]);
+    assert!(answer.contains("could not be read: gone") && answer.contains("needle on topic"), "{answer}");
+    program.assert_refused(&["call", "search", "query=a rev:v1", "repo=app@main"], "name them in one place");
+}

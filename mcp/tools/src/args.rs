@@ -170,12 +170,14 @@ impl Args {
     pub fn check(tool: &Tool, given: &Map<String, Value>) -> Result<Self> {
         let names = || tool.params.iter().map(|param| param.name);
         if let Some(unknown) = given.keys().find(|key| !names().any(|name| is_spelling_of(key, name))) {
-            refuse!(
-                "{} has no argument {:?}{}",
-                tool.name,
-                abridged(unknown),
-                suggest::hint(unknown, names())
-            )
+            let hint = match (tool.name, unknown.as_str()) {
+                ("search", "pattern" | "q" | "text" | "regex") => "; did you mean query?".to_owned(),
+                ("search", "path" | "file" | "glob" | "include" | "lang" | "language") => {
+                    "; write file: or lang: in the query".to_owned()
+                }
+                _ => suggest::hint(unknown, names()),
+            };
+            refuse!("{} has no argument {:?}{hint}", tool.name, abridged(unknown))
         }
         let mut values = Vec::with_capacity(tool.params.len());
         for param in tool.params {

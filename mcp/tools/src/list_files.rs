@@ -40,7 +40,7 @@ struct Item<'a> {
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     let (path, recursive, pattern) =
         (args.text(&PATH).unwrap_or_default(), args.flag(&RECURSIVE), args.text(&PATTERN));
-    let tree = context.view.tree(args.text(&REPO), args.text(&REV), &files::extent(path), context.budget)?;
+    let (tree, path) = context.view.tree(args.text(&REPO), args.text(&REV), path, context.budget)?;
     let listing = files::list(&tree, path, recursive, pattern)?;
     let revision = tree.revisions().first().map(String::as_str);
     let question = [

@@ -55,7 +55,7 @@ struct Item {
 
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     let path = args.text(&PATH).unwrap_or_default();
-    let tree = context.view.tree(args.text(&REPO), args.text(&REV), &files::extent(path), context.budget)?;
+    let (tree, path) = context.view.tree(args.text(&REPO), args.text(&REV), path, context.budget)?;
     let file = files::find(&tree, path)?;
     let has_lines = matches!(file.doc.kind(), FileKind::Text | FileKind::LfsPointer);
     let total_lines = if has_lines { file.doc.lines } else { 0 };

@@ -104,8 +104,11 @@ fn search<T>(
     work: impl FnOnce(&Search<'_>) -> T,
 ) -> Result<T> {
     let (query, catalog) = (Query::parse(query, PatternType::Keyword)?, Catalog::default());
-    let view =
-        View::new(snapshot, &Scope::All, Setting { overlays, catalog: &catalog, user: "tester", is_local });
+    let view = View::new(
+        snapshot,
+        &Scope::All,
+        Setting { overlays, catalog: &catalog, user: "tester", is_local, folders: &[] },
+    );
     let trees = Target::new(&view, None, None)?.trees(&query, Budget::UNLIMITED)?;
     Ok(work(&Search::new(&trees.list, &query)?))
 }

@@ -93,8 +93,8 @@ impl<'a> Request<'a> {
         Ok(Self { args, query: Query::parse(args.text(&QUERY).unwrap_or_default(), pattern_type)? })
     }
 
-    pub fn wants_all(&self) -> bool {
-        self.query.count == Some(Count::All)
+    pub fn count(&self) -> Option<Count> {
+        self.query.count
     }
 
     /// The best items, in at most `max_bytes` besides the heading.
@@ -142,19 +142,23 @@ impl<'a> Request<'a> {
     ) -> Result<Answer> {
         let (target, output) =
             (Target::new(view, self.args.text(&REPO), self.args.text(&REV))?, self.output()?);
-        let mut attempt =
-            |query: &Query, label: Option<String>| {
-                let trees = target.trees(query, budget)?;
-                let search = Search::new(&trees.list, query)?;
-                let coverage = search.coverage();
-                let notes = label.into_iter().chain(notes::about(&trees, &coverage)).collect();
-                let shown = show(Attempt { args: self.args, search: &search, output, style, budget, notes })?;
-                Result::Ok(shown.ok_or_else(|| {
-                    [notes::about(&trees, &coverage), notes::searched(&trees, coverage)].concat()
-                }))
-            };
+        let mut attempt = |query: &Query, label: Option<String>| {
+            let trees = target.trees(query, budget)?;
+            let search = Search::new(&trees.list, query)?;
+            let coverage = search.coverage();
+            let notes = label.into_iter().chain(notes::about(&trees, &coverage)).collect();
+            let shown = show(Attempt { args: self.args, search: &search, output, style, budget, notes })?;
+            Result::Ok(shown.ok_or_else(|| {
+                [notes::about(&trees, &coverage), notes::searched(view, &trees, coverage)].concat()
+            }))
+        };
         if let Some(phrase) = self.query.pasted()
             && let Ok(answer) = attempt(&phrase.query, Some(phrase.label))?
+        {
+            return Ok(answer);
+        }
+        if let Some(message) = target.pasted_message(&self.query, budget)?
+            && let Ok(answer) = attempt(&message.query, Some(message.label))?
         {
             return Ok(answer);
         }

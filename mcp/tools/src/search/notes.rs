@@ -1,6 +1,6 @@
 //! What an answer has to say about what it could not see.
 
-use symtrail_engine::{Coverage, Trees};
+use symtrail_engine::{Coverage, Trees, View};
 use symtrail_index::{FileKind, Repo};
 
 use crate::text::{abridged, counted, harmless, left_out};
@@ -12,6 +12,7 @@ pub(super) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
     for (repos, what) in [
         (&coverage.indexing, "not searched, because still being indexed"),
         (&coverage.missing, "not searched, because indexing failed"),
+        (&trees.unreadable, "not searched, because the revision could not be read"),
         (&coverage.stale, "searched at an older commit, because the last update failed"),
     ] {
         if !repos.is_empty() {
@@ -45,9 +46,14 @@ pub(super) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
 }
 
 /// What an empty answer was drawn from.
-pub(super) fn searched(trees: &Trees<'_>, coverage: Coverage<'_>) -> Vec<String> {
+pub(super) fn searched(view: &View<'_>, trees: &Trees<'_>, coverage: Coverage<'_>) -> Vec<String> {
     if trees.list.is_empty() {
-        return vec!["there is no repository to search".to_owned()];
+        let reason = if view.repos().is_empty() {
+            "there is no repository to search"
+        } else {
+            "no repository or revision passes all the filters"
+        };
+        return vec![reason.to_owned()];
     }
     let text_files =
         coverage.files.iter().find(|(kind, _)| *kind == FileKind::Text).map_or(0, |(_, count)| *count);
