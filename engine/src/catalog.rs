@@ -51,6 +51,10 @@ impl Catalog {
         Ok(())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
     pub fn labels(&self, name: &str) -> Labels {
         let applying = self.rules.iter().filter(|(glob, _)| glob.is_match(name));
         applying.fold(Labels::default(), |earlier, (_, later)| Labels {

@@ -48,6 +48,14 @@ impl<'v, 'a> Target<'v, 'a> {
             )
         }
         let mut trees = Trees::default();
+        if self.takes_all(query) {
+            let repos = self.repos();
+            trees.list.reserve_exact(repos.len());
+            for &repo in repos {
+                trees.list.push(self.view.default_tree(repo, "", budget)?);
+            }
+            return Ok(trees);
+        }
         let mut candidates = self.by_name(query)?;
         self.by_labels(query, &mut candidates, &mut trees);
         let mut lists: Vec<&[String]> = Vec::new();
@@ -80,11 +88,22 @@ impl<'v, 'a> Target<'v, 'a> {
         !self.revisions.is_empty()
     }
 
+    fn repos(&self) -> &[&'a Repo] {
+        self.only.as_ref().map_or(self.view.repos(), |only| only)
+    }
+
+    /// Most searches choose nothing, and each step below costs them a pass over all repositories.
+    fn takes_all(&self, query: &Query) -> bool {
+        let asks_for_labels = query.forks.or(query.archived).is_some() || query.visibility.is_some();
+        query.conditions.is_empty()
+            && !query.asks_for_owners
+            && !asks_for_labels
+            && !self.has_revisions()
+            && self.view.setting.catalog.is_empty()
+    }
+
     fn by_name(&self, query: &Query) -> Result<Vec<Candidate<'a>>> {
-        let (repos, mut buffer) = (self.only.as_ref().map_or(self.view.repos(), |only| only), Vec::new());
-        if query.conditions.is_empty() {
-            return Ok(repos.iter().map(|&repo| (repo, Vec::new())).collect());
-        }
+        let (repos, mut buffer) = (self.repos(), Vec::new());
         let (mut candidates, mut known) = (Vec::new(), Vec::new());
         for &repo in repos {
             known.clear();

@@ -16,7 +16,7 @@ use crate::{Budget, Tree};
 
 /// About half a millisecond of work, against which waking other threads is cheap.
 const SEQUENTIAL_BLOCKS: u64 = 160;
-const WAVE_FILES: std::ops::RangeInclusive<usize> = 32..=4096;
+const WAVE_FILES: std::ops::RangeInclusive<usize> = 32..=1024;
 
 pub(super) struct Walk<'s, 'a> {
     budget: Budget<'s>,
