@@ -5,7 +5,7 @@
 //! matches, never time, so pages always fit together.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::ptr;
 
 use symtrail_index::{DocId, File, SegmentId, Tier};
@@ -43,11 +43,22 @@ struct Matches<'s, 'a> {
     named: std::vec::IntoIter<(&'a Tree<'a>, File<'a>)>,
     side_by_side: Option<Walk<'s, 'a>>,
     others: Walk<'s, 'a>,
+    /// What `others` has yielded ahead of its turn.
+    ahead: VecDeque<Result<Option<Hit<'a>>>>,
     /// Stays empty while only `others` has yielded.
     seen: HashSet<Key>,
 }
 
 impl<'a> Matches<'_, 'a> {
+    /// If all matches fit the first window, sorting it is enough, and no other walk is needed.
+    fn look_ahead(&mut self) {
+        while self.side_by_side.is_some() && self.ahead.len() + self.named.len() < WINDOW {
+            let found = self.others.next();
+            self.side_by_side.take_if(|_| !matches!(found, Ok(Some(_))));
+            self.ahead.push_back(found);
+        }
+    }
+
     fn next(&mut self) -> Result<Option<Hit<'a>>> {
         loop {
             // Part of the first window goes to others, so that one repository cannot fill it.
@@ -59,7 +70,7 @@ impl<'a> Matches<'_, 'a> {
                 self.side_by_side.take_if(|_| hit.is_none());
                 hit
             } else {
-                match self.others.next()? {
+                match self.ahead.pop_front().unwrap_or_else(|| self.others.next())? {
                     Some(hit) if !self.seen.is_empty() => Some(hit),
                     last_or_plain => return Ok(last_or_plain),
                 }
@@ -91,8 +102,10 @@ impl<'a> Search<'a> {
             named: named.into_iter(),
             side_by_side: side_by_side.as_ref().map(|expr| Walk::new(self, expr, self.trees, budget)),
             others: Walk::new(self, expr, self.trees, budget),
+            ahead: VecDeque::new(),
             seen: HashSet::new(),
         };
+        matches.look_ahead();
         let mut next = || matches.next()?.map(|hit| Ok((hit, matches.is_side_by_side(&hit)?))).transpose();
         let end = offset.saturating_add(limit);
         // One more than the page holds tells whether there is a next page.
