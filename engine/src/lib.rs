@@ -9,6 +9,7 @@ mod error;
 pub mod files;
 mod owners;
 mod pattern;
+pub mod precise;
 mod query;
 pub mod refs;
 mod search;

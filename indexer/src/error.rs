@@ -20,6 +20,11 @@ pub enum Error {
     NameTaken { name: String, location: String },
     #[error("{} cannot be read ({cause}); restore it from a backup, or delete it and add the sources again", path.display())]
     Sources { path: PathBuf, cause: String },
+    /// The sender of a SCIP upload has to correct something.
+    #[error("{0}")]
+    Upload(String),
+    #[error(transparent)]
+    UploadLimit(#[from] crate::UploadLimit),
     #[error("other processes kept changing the same repositories; try again")]
     Contended,
 }

@@ -14,6 +14,7 @@ mod overlay;
 mod progress;
 mod publish;
 mod reader;
+mod scip;
 mod sources;
 mod survey;
 mod sync;
@@ -30,6 +31,8 @@ pub use survey::Lag;
 use symtrail_index::Layout;
 use symtrail_index::disk::{Disk, RealDisk};
 pub use sync::{Check, Report};
+
+pub use self::scip::{NewUpload, Receipt, UploadLimit};
 
 /// The writer of one data directory.
 #[derive(Clone)]

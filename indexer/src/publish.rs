@@ -80,6 +80,7 @@ impl Indexer {
         wanted.extend(manifest.repos.iter().flat_map(|repo| {
             [layout.mirror(repo.id), layout.overlays_of(repo.id), Lock::Source(repo.id).path(layout)]
         }));
+        self.sweep_uploads()?;
         for (folder, extensions) in [
             (layout.index(), &["segment", "draft"][..]),
             (layout.owned(), &["draft"]),

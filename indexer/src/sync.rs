@@ -59,6 +59,9 @@ impl Indexer {
                 }
             }
         }
+        if let Ok(report) = &mut outcome {
+            self.repair_lookups(chosen.as_ref(), check, report)?;
+        }
         let swept = self.sweep();
         outcome.and_then(|report| swept.map(|()| report))
     }
@@ -69,7 +72,7 @@ impl Indexer {
         self.sync(chosen, check, &Silent)
     }
 
-    /// Forgets a repository, and erases its mirror, its overlays and its text.
+    /// Forgets a repository, and erases its mirror, its overlays, its uploads and its text.
     pub fn remove(&self, id: RepoId, progress: &dyn Progress) -> Result<()> {
         self.edit_sources(|sources| {
             sources.sources.retain(|source| source.id != id);
@@ -82,7 +85,8 @@ impl Indexer {
             fs::remove_dir_all(folder).during("remove", folder)?;
         }
         drop(fetching);
-        self.sync(Some(&[]), Check::Footers, progress).map(drop)
+        self.sync(Some(&[]), Check::Footers, progress)?;
+        self.remove_uploads(id, None).map(drop)
     }
 
     /// Returns the repositories whose updates were void.

@@ -36,6 +36,13 @@ impl SegmentId {
     }
 }
 
+impl ContentId {
+    /// The part that depends on the content alone, also in a plain folder.
+    pub fn fingerprint(self) -> u128 {
+        bytemuck::pod_read_unaligned(&self.0[..16])
+    }
+}
+
 impl DocId {
     pub fn next(self) -> Self {
         Self(self.0 + 1)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{IoContext, Result};
 use crate::ids::{RepoId, SegmentId};
 use crate::manifest::{Origin, Repo};
+use crate::scip::UploadId;
 
 /// Where things lie in a data directory. Only `owned/` needs a backup; the rest is rebuilt.
 #[derive(Clone, Debug)]
@@ -38,6 +39,29 @@ impl Layout {
 
     pub fn database(&self) -> PathBuf {
         self.root.join("owned/symtrail.db")
+    }
+
+    /// Holds the SCIP uploads. It is made with the first.
+    pub fn uploads(&self) -> PathBuf {
+        self.root.join("owned/scip")
+    }
+
+    pub fn upload_list(&self) -> PathBuf {
+        self.root.join("owned/uploads.json")
+    }
+
+    /// An upload as it was sent.
+    pub fn upload(&self, id: UploadId) -> PathBuf {
+        self.root.join(format!("owned/scip/{id}.scip"))
+    }
+
+    /// Says which content of each file an upload describes.
+    pub fn upload_pins(&self, id: UploadId) -> PathBuf {
+        self.root.join(format!("owned/scip/{id}.pins"))
+    }
+
+    pub fn upload_lookup(&self, id: UploadId) -> PathBuf {
+        self.root.join(format!("index/{id}.lookup"))
     }
 
     pub fn index(&self) -> PathBuf {

@@ -17,6 +17,7 @@ mod manifest;
 mod overlays;
 mod pages;
 mod path;
+pub mod scip;
 mod segment;
 mod snapshot;
 mod text;

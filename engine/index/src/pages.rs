@@ -232,3 +232,16 @@ fn trailer_for(body: u64) -> [u8; TRAILER] {
     trailer[12..].copy_from_slice(&checksum.to_le_bytes());
     trailer
 }
+
+/// A binary search that touches, and so checks, only the pages that it needs.
+pub(crate) fn partition_point(mut range: Range<u32>, is_before: impl Fn(u32) -> Result<bool>) -> Result<u32> {
+    while range.start < range.end {
+        let middle = range.start.midpoint(range.end);
+        if is_before(middle)? {
+            range.start = middle + 1;
+        } else {
+            range.end = middle;
+        }
+    }
+    Ok(range.start)
+}

@@ -149,5 +149,6 @@ fn files_in(folders: &[PathBuf]) -> Vec<PathBuf> {
         .iter()
         .flat_map(|folder| fs::read_dir(folder).unwrap())
         .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file())
         .collect()
 }

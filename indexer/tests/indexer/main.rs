@@ -2,6 +2,7 @@ mod crashes;
 mod failing_disk;
 mod repositories;
 mod revisions;
+mod scip;
 mod updates;
 mod working_trees;
 

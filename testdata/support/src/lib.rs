@@ -2,6 +2,7 @@
 
 mod data;
 pub mod generate;
+pub mod scip;
 mod tree;
 
 pub use data::{Data, Match, all_matches, with_search};

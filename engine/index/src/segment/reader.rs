@@ -7,7 +7,7 @@ use crate::grams::{GramIndex, Plan};
 use crate::id_set::IdSet;
 use crate::ids::{BlockId, ContentId, DocId};
 use crate::language::Language;
-use crate::pages::Pages;
+use crate::pages::{Pages, partition_point};
 use crate::path::FilePath;
 use crate::text::{Content, FileKind};
 
@@ -191,17 +191,4 @@ impl Segment {
     fn utf8<'b>(&self, bytes: &'b [u8]) -> Result<&'b str> {
         str::from_utf8(bytes).map_err(|_| self.pages.damaged("stored text is not UTF-8"))
     }
-}
-
-/// A binary search that touches, and so checks, only the pages that it needs.
-fn partition_point(mut range: Range<u32>, is_before: impl Fn(u32) -> Result<bool>) -> Result<u32> {
-    while range.start < range.end {
-        let middle = range.start.midpoint(range.end);
-        if is_before(middle)? {
-            range.start = middle + 1;
-        } else {
-            range.end = middle;
-        }
-    }
-    Ok(range.start)
 }
