@@ -77,6 +77,9 @@ pub(crate) enum Command {
         #[arg(long, value_name = "ADDR")]
         listen: Option<String>,
     },
+    /// Manage SCIP indexes, which make navigation precise
+    #[command(subcommand)]
+    Scip(ScipCommand),
     /// Manage users
     #[command(subcommand)]
     User(UserCommand),
@@ -124,6 +127,35 @@ pub(crate) enum Format {
     Grep,
     /// One object, with an item for each matching line
     Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum ScipCommand {
+    /// Import an index, plain or gzipped
+    Upload {
+        file: PathBuf,
+        /// [default: the only repository]
+        #[arg(long)]
+        repo: Option<String>,
+        /// The revision that the indexer saw [default: the indexed commit]
+        #[arg(long, value_name = "REV")]
+        commit: Option<String>,
+        /// The folder of the repository in which the indexer ran
+        #[arg(long, value_name = "DIR", default_value = ".")]
+        root: String,
+    },
+    /// List the uploads, newest first
+    List {
+        /// [default: all]
+        #[arg(long)]
+        repo: Option<String>,
+    },
+    /// Erase one upload of a repository, or all
+    Remove {
+        id: Option<u64>,
+        #[arg(long, required_unless_present = "id")]
+        repo: Option<String>,
+    },
 }
 
 #[derive(Subcommand)]

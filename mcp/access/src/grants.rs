@@ -53,6 +53,21 @@ impl Access {
         self.signal_change()
     }
 
+    /// Whether `user` has the level `write`, or a higher one.
+    pub async fn may_write(&self, user: &User, repo: RepoId) -> Result<bool> {
+        if user.is_admin {
+            return Ok(true);
+        }
+        let levels: Vec<String> =
+            sqlx::query_scalar("SELECT level FROM grants WHERE user_id IN ($1, $2) AND repo_id = $3")
+                .bind(user.id)
+                .bind(User::EVERYONE_ID)
+                .bind(repo.0)
+                .fetch_all(&self.database)
+                .await?;
+        Ok(levels.iter().any(|level| matches!(level.parse(), Ok(Level::Write | Level::Admin))))
+    }
+
     /// The repositories that `user` may read.
     pub async fn scope(&self, user: &User) -> Result<Scope> {
         if user.is_admin {

@@ -2,6 +2,7 @@
 
 mod admin;
 mod call;
+mod scip;
 mod search;
 mod serve;
 mod sources;
@@ -54,6 +55,7 @@ pub(crate) fn run(cli: Cli) -> Result<Status> {
         Command::Call { tool, arguments, json } => call::run(&shell, tool.as_deref(), &arguments, json),
         Command::Stdio { sources, all } => serve::stdio(&shell, sources, all),
         Command::Serve { sources, listen } => serve::http(&shell, &sources, listen),
+        Command::Scip(command) => scip::run(&shell, command),
         Command::User(command) => admin::user(&shell, command),
         Command::Token(command) => admin::token(&shell, command),
         Command::Grant { name, repo, level } => admin::grant(&shell, &name, &repo, level),

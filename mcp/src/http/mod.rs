@@ -3,6 +3,7 @@
 mod authenticate;
 mod mcp;
 mod origin;
+mod scip;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 pub(crate) use origin::Hosts;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -27,6 +28,7 @@ struct Endpoints {
     access: Access,
     mcp: StreamableHttpService<Handler, NeverSessionManager>,
     readiness: Readiness,
+    uploader: scip::Uploader,
 }
 
 pub(crate) fn router(handler: Handler, access: Access, readiness: Readiness, hosts: Hosts) -> Router {
@@ -35,13 +37,15 @@ pub(crate) fn router(handler: Handler, access: Access, readiness: Readiness, hos
         .with_legacy_session_mode(false)
         .with_json_response(true)
         .disable_allowed_hosts();
+    let uploader = scip::Uploader::new(handler.service.clone());
     let service = StreamableHttpService::new(move || Ok(handler.clone()), Arc::default(), config);
     Router::new()
         .route(MCP_PATH, any(mcp::serve))
         .route(&format!("{MCP_PATH}/all"), any(mcp::serve))
+        .route("/.api/scip/upload", post(scip::serve))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
-        .with_state(Arc::new(Endpoints { access, mcp: service, readiness }))
+        .with_state(Arc::new(Endpoints { access, mcp: service, readiness, uploader }))
         .layer(from_fn_with_state(Arc::new(hosts), origin::check))
 }
 

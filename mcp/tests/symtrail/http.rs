@@ -7,7 +7,7 @@ use crate::program::{Program, Running, eventually, request, text_of, tool_call};
 pub(crate) struct Server {
     process: Running,
     pub(crate) url: String,
-    client: Agent,
+    pub(crate) client: Agent,
 }
 
 impl Server {

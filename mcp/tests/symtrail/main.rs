@@ -8,6 +8,7 @@ mod manual;
 mod program;
 mod protocol;
 mod revisions;
+mod scip;
 mod stdio;
 mod text;
 mod tools;
