@@ -12,7 +12,7 @@ const MAX_OVERLAYS: usize = 2000;
 
 /// Where a search looks, as far as its arguments say.
 pub struct Target<'v, 'a> {
-    view: &'v View<'a>,
+    pub(crate) view: &'v View<'a>,
     only: Option<[&'a Repo; 1]>,
     /// What stands in for each repository's default revision, if anything.
     revisions: Vec<String>,
@@ -76,12 +76,12 @@ impl<'v, 'a> Target<'v, 'a> {
             trees.list.sort_by(|left, right| left.name.cmp(&right.name));
         }
         trees.list = merged(trees.list);
-        by_files(query, &mut trees.list, budget)?;
+        by_files(self.view, query, &mut trees.list, budget)?;
         Ok(trees)
     }
 
     pub fn has_match(&self, query: &Query, budget: Budget<'_>) -> Result<bool> {
-        Search::new(&self.trees(query, budget)?.list, query)?.has_match(budget)
+        Search::new(self.view, &self.trees(query, budget)?.list, query)?.has_match(budget)
     }
 
     pub(crate) fn has_revisions(&self) -> bool {
@@ -256,10 +256,10 @@ fn merged(list: Vec<Tree<'_>>) -> Vec<Tree<'_>> {
 }
 
 /// Settles the conditions that ask for a file, and drops the trees that cannot match.
-fn by_files(query: &Query, list: &mut Vec<Tree<'_>>, budget: Budget<'_>) -> Result<()> {
+fn by_files(view: &View<'_>, query: &Query, list: &mut Vec<Tree<'_>>, budget: Budget<'_>) -> Result<()> {
     for (index, condition) in query.conditions.iter().enumerate() {
         if let Condition::HasFile(wanted) = condition {
-            let found = Search::new(list, wanted)?.trees_with_a_match(budget)?;
+            let found = Search::new(view, list, wanted)?.trees_with_a_match(budget)?;
             list.iter_mut().zip(found).for_each(|(tree, has_file)| tree.extra_mut().holds[index] = has_file);
         }
     }

@@ -41,6 +41,11 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
+    pub(crate) fn is_overlay(&self) -> bool {
+        self.overlay().is_some()
+    }
+
+    #[inline]
     pub(crate) fn snapshot(&self) -> &Snapshot {
         self.overlay().unwrap_or(self.snapshot)
     }
@@ -76,7 +81,29 @@ impl<'a> View<'a> {
         &self,
         repo: Option<&str>,
         revision: Option<&str>,
+        path: &'p str,
+        budget: Budget<'_>,
+    ) -> Result<(Tree<'a>, &'p str)> {
+        self.tree_within(repo, revision, path, files::extent, budget)
+    }
+
+    /// Like [`Self::tree`], but any of its files may be read.
+    pub fn whole_tree<'p>(
+        &self,
+        repo: Option<&str>,
+        revision: Option<&str>,
+        path: &'p str,
+        budget: Budget<'_>,
+    ) -> Result<(Tree<'a>, &'p str)> {
+        self.tree_within(repo, revision, path, |_| String::new(), budget)
+    }
+
+    fn tree_within<'p>(
+        &self,
+        repo: Option<&str>,
+        revision: Option<&str>,
         mut path: &'p str,
+        extent: fn(&str) -> String,
         budget: Budget<'_>,
     ) -> Result<(Tree<'a>, &'p str)> {
         let (name, revision) = self.split_revision(repo, revision)?;
@@ -96,7 +123,7 @@ impl<'a> View<'a> {
         let repo = self.indexed_repo(name.or(holder.map(|(_, name)| name)))?;
         path = inside(repo).unwrap_or(path);
         let tree = match revision {
-            None => self.default_tree(repo, &files::extent(path), budget)?,
+            None => self.default_tree(repo, &extent(path), budget)?,
             Some(revision) if refs::is_glob(revision) => {
                 refuse!("only search takes a glob of refs; name one branch, tag or commit")
             }

@@ -1,6 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
+use symtrail_index::facts::Parser;
 use symtrail_index::{DocId, Overlays, Repo, RepoId, Slice, Snapshot, State};
 
 use crate::error::Result;
@@ -20,6 +21,7 @@ pub enum Scope {
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
     pub overlays: &'a dyn Overlays,
+    pub parser: &'a dyn Parser,
     pub catalog: &'a Catalog,
     pub user: &'a str,
     /// Only the local user sees the uncommitted files of checkouts.
@@ -120,7 +122,8 @@ impl<'a> View<'a> {
             let segment = self.snapshot.segment(slice.segment)?;
             let (first, last) = (segment.doc(slice.docs.start)?, segment.doc(DocId(slice.docs.end.0 - 1))?);
             let parts = last.blocks().end - first.blocks().start + slice.docs.end.0 - slice.docs.start.0;
-            Ok(segment.file_len() * u64::from(parts) / u64::from(segment.block_count() + segment.doc_count()))
+            Ok(segment.bytes_on_disk() * u64::from(parts)
+                / u64::from(segment.block_count() + segment.doc_count()))
         };
         repo.slices.iter().map(share).sum()
     }

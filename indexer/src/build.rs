@@ -17,7 +17,7 @@ use crate::{Indexer, reader};
 
 const BATCH_BYTES: u64 = 2 << 20;
 /// What an empty file costs, in bytes of text.
-const FILE_OVERHEAD: u64 = 256;
+pub(crate) const FILE_OVERHEAD: u64 = 256;
 const BATCHES_PER_THREAD: u64 = 6;
 /// A segment this full ends with its current repository, so that it can be published at once.
 const EARLY_END_PERCENT: usize = 80;
@@ -168,7 +168,7 @@ impl Drop for Assembly<'_> {
     fn drop(&mut self) {
         self.open = None;
         for &id in &self.unpublished {
-            _ = self.indexer.disk.remove(&self.indexer.layout.segment(id));
+            self.indexer.remove_segment(id);
         }
     }
 }
@@ -185,7 +185,7 @@ fn jobs(update: usize, items: &[Item]) -> impl Iterator<Item = Job> {
 }
 
 /// Cuts a list into consecutive groups that each reach `target`, but for the last.
-fn groups(sizes: impl Iterator<Item = u64>, target: u64) -> Vec<(Range<usize>, u64)> {
+pub(crate) fn groups(sizes: impl Iterator<Item = u64>, target: u64) -> Vec<(Range<usize>, u64)> {
     let mut groups: Vec<(Range<usize>, u64)> = Vec::new();
     for (index, size) in sizes.enumerate() {
         match groups.last_mut() {

@@ -8,6 +8,7 @@ mod build;
 mod compact;
 mod discover;
 mod error;
+mod facts;
 mod folder;
 mod locks;
 mod overlay;
@@ -30,15 +31,17 @@ pub use sources::{Location, NewSource};
 pub use survey::Lag;
 use symtrail_index::Layout;
 use symtrail_index::disk::{Disk, RealDisk};
+use symtrail_index::facts::Parser;
 pub use sync::{Check, Report};
 
-pub use self::scip::{NewUpload, Receipt, UploadLimit};
+pub use self::scip::{NewUpload, Receipt, UploadLimit, scip_range};
 
 /// The writer of one data directory.
 #[derive(Clone)]
 pub struct Indexer {
     layout: Layout,
     disk: Arc<dyn Disk>,
+    parser: Option<Arc<dyn Parser>>,
 }
 
 impl Indexer {
@@ -48,6 +51,10 @@ impl Indexer {
 
     pub fn on_disk(layout: Layout, disk: Arc<dyn Disk>) -> Result<Self> {
         layout.create()?;
-        Ok(Self { layout, disk })
+        Ok(Self { layout, disk, parser: None })
+    }
+
+    pub fn with_parser(self, parser: Arc<dyn Parser>) -> Self {
+        Self { parser: Some(parser), ..self }
     }
 }

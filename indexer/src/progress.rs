@@ -2,6 +2,8 @@
 pub trait Progress: Sync {
     fn fetching(&self, _name: &str) {}
     fn planned(&self, _bytes: u64) {}
+    /// The second phase starts, with this much to do.
+    fn parsing(&self, _bytes: u64) {}
     fn indexed(&self, _bytes: u64) {}
 
     fn is_cancelled(&self) -> bool {

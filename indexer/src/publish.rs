@@ -8,7 +8,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use symtrail_index::{IoContext, Manifest, Repo, RepoId};
+use symtrail_index::{IoContext, Layout, Manifest, Repo, RepoId, SegmentId};
 
 use crate::Indexer;
 use crate::error::Result;
@@ -76,13 +76,13 @@ impl Indexer {
         let _lock = Lock::Write.exclusive(&self.layout)?;
         let (layout, manifest) = (&self.layout, Manifest::read(&self.layout)?);
         let mut wanted: HashSet<PathBuf> =
-            manifest.segments().into_iter().map(|id| layout.segment(id)).collect();
+            manifest.segments().into_iter().flat_map(|id| self.segment_files(id)).collect();
         wanted.extend(manifest.repos.iter().flat_map(|repo| {
             [layout.mirror(repo.id), layout.overlays_of(repo.id), Lock::Source(repo.id).path(layout)]
         }));
         self.sweep_uploads()?;
         for (folder, extensions) in [
-            (layout.index(), &["segment", "draft"][..]),
+            (layout.index(), &["segment", "facts", "draft"][..]),
             (layout.owned(), &["draft"]),
             (layout.mirrors(), &["git"]),
             (layout.overlays(), &["commits"]),
@@ -110,10 +110,20 @@ impl Indexer {
         }
         next.write(&*self.disk, &self.layout)?;
         for &id in current.map(Manifest::segments).unwrap_or_default().difference(&next.segments()) {
-            // If this fails, a sweep will do it.
-            _ = self.disk.remove(&self.layout.segment(id));
+            self.remove_segment(id);
         }
         Ok(())
+    }
+
+    /// If this fails, a sweep will do it.
+    pub(crate) fn remove_segment(&self, id: SegmentId) {
+        for path in self.segment_files(id).iter().filter(|path| path.exists()) {
+            _ = self.disk.remove(path);
+        }
+    }
+
+    fn segment_files(&self, id: SegmentId) -> [PathBuf; 2] {
+        [self.layout.segment(id), Layout::facts_of(&self.layout.segment(id))]
     }
 }
 

@@ -130,7 +130,11 @@ impl Indexer {
         }
         if void.is_empty() {
             let snapshot = snapshot.reopen()?;
-            void = self.build_and_publish(&snapshot, compact::plan(&snapshot)?, progress, false)?;
+            self.build(&snapshot, compact::plan(&snapshot)?, progress, &Default::default(), &mut |moved| {
+                self.carry_facts(&snapshot, moved)?;
+                void.extend(self.publish(moved)?);
+                Ok(())
+            })?;
         }
         Ok(void)
     }

@@ -3,6 +3,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use symtrail_access::{Level, TokenScope};
 
+/// The sole argument with which the program starts itself as a parser.
+pub(crate) const PARSE_WORKER: &str = "parse-worker";
+
 /// Code search for agents and people
 #[derive(Parser)]
 #[command(version)]

@@ -18,6 +18,9 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == cli::PARSE_WORKER) {
+        return symtrail_syntax::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     heap::limit();
     match commands::run(cli::Cli::parse()) {
         Ok(status) => status.into(),

@@ -1,14 +1,14 @@
 //! Keeps sources fresh while a server runs, by updating them at a fixed interval.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
 use symtrail_engine::Scope;
 use symtrail_index::{RepoId, State};
-use symtrail_indexer::Check;
+use symtrail_indexer::{Check, Silent};
 use tokio::sync::watch;
 
 use crate::service::Service;
@@ -18,27 +18,51 @@ pub(crate) type Readiness = watch::Receiver<bool>;
 
 pub(crate) fn start(service: Arc<Service>, scope: Scope, interval: Duration) -> Readiness {
     let (announce, readiness) = watch::channel(false);
+    let chosen: Option<Vec<RepoId>> = match &scope {
+        Scope::All => None,
+        Scope::Only(ids) => Some(ids.iter().copied().collect()),
+    };
+    let wake_parser = start_parsing(service.clone(), chosen.clone());
     thread::spawn(move || {
         let mut known = HashMap::new();
         loop {
-            if let Err(error) = update(&service, &scope, &mut known) {
+            if let Err(error) = update(&service, &scope, chosen.as_deref(), &mut known) {
                 tracing::error!("the update failed: {error:#}");
             }
             crate::heap::trim();
             announce.send_replace(true);
+            _ = wake_parser.try_send(());
             thread::sleep(interval);
         }
     });
     readiness
 }
 
+/// Parsing has its own thread, so that new text never waits for it.
+fn start_parsing(service: Arc<Service>, chosen: Option<Vec<RepoId>>) -> mpsc::SyncSender<()> {
+    let (wake, woken) = mpsc::sync_channel(1);
+    thread::spawn(move || {
+        for () in woken {
+            if let Err(error) =
+                service.indexer().and_then(|indexer| indexer.parse(chosen.as_deref(), &Silent))
+            {
+                tracing::error!("parsing failed: {error:#}");
+            }
+            service.parser.rest();
+            crate::heap::trim();
+        }
+    });
+    wake
+}
+
 /// Logs only what differs from `known`.
-fn update(service: &Service, scope: &Scope, known: &mut HashMap<RepoId, (State, String)>) -> Result<()> {
-    let chosen: Option<Vec<RepoId>> = match scope {
-        Scope::All => None,
-        Scope::Only(ids) => Some(ids.iter().copied().collect()),
-    };
-    let report = service.indexer()?.sync_in_turn(chosen.as_deref(), Check::Footers)?;
+fn update(
+    service: &Service,
+    scope: &Scope,
+    chosen: Option<&[RepoId]>,
+    known: &mut HashMap<RepoId, (State, String)>,
+) -> Result<()> {
+    let report = service.indexer()?.sync_in_turn(chosen, Check::Footers)?;
     report.repaired.iter().for_each(|damage| tracing::warn!("{damage}; it was rebuilt"));
     service.read(scope, |view| {
         for repo in view.repos() {

@@ -15,6 +15,15 @@ impl Bar {
         }
         Self(bar)
     }
+
+    fn grow(&self, doing: &str, bytes: u64) {
+        if bytes > 0 {
+            let template =
+                format!("{doing} {{wide_bar}} {{decimal_bytes}} of {{decimal_total_bytes}}, {{eta}} left");
+            self.0.set_style(ProgressStyle::with_template(&template).expect("the template is valid"));
+            self.0.inc_length(bytes);
+        }
+    }
 }
 
 impl Progress for Bar {
@@ -23,11 +32,11 @@ impl Progress for Bar {
     }
 
     fn planned(&self, bytes: u64) {
-        if bytes > 0 {
-            let template = "indexing {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
-            self.0.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
-            self.0.inc_length(bytes);
-        }
+        self.grow("indexing", bytes);
+    }
+
+    fn parsing(&self, bytes: u64) {
+        self.grow("parsing", bytes);
     }
 
     fn indexed(&self, bytes: u64) {

@@ -7,12 +7,16 @@ use symtrail_engine::{Catalog, Scope, Setting, View};
 use symtrail_index::{Layout, RepoId, Snapshot};
 use symtrail_indexer::{Check, Indexer, OverlayCache};
 
+use symtrail_syntax::Workers;
+
+use crate::cli::PARSE_WORKER;
 use crate::output;
 
 pub(crate) struct Service {
     pub(crate) layout: Layout,
     latest: Mutex<Option<Arc<Snapshot>>>,
     overlays: OverlayCache,
+    pub(crate) parser: Arc<Workers>,
     catalog: Catalog,
 }
 
@@ -38,11 +42,15 @@ impl Viewer {
 
 impl Service {
     pub(crate) fn new(layout: Layout, overlays: OverlayCache, catalog: Catalog) -> Self {
-        Self { layout, latest: Mutex::new(None), overlays, catalog }
+        // The running program, even if an upgrade has since replaced its file.
+        let own =
+            if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
+        let parser = Arc::new(Workers::new(own.unwrap_or_default(), vec![PARSE_WORKER.into()]));
+        Self { layout, latest: Mutex::new(None), overlays, parser, catalog }
     }
 
     pub(crate) fn indexer(&self) -> symtrail_indexer::Result<Indexer> {
-        Indexer::new(self.layout.clone())
+        Ok(Indexer::new(self.layout.clone())?.with_parser(self.parser.clone()))
     }
 
     /// Like [`Self::answer`], for the program's own needs.
@@ -63,6 +71,7 @@ impl Service {
         let (user, is_local) = (viewer.user.as_deref().unwrap_or(User::OWNER), viewer.user.is_none());
         let setting = Setting {
             overlays: &self.overlays,
+            parser: &*self.parser,
             catalog: &self.catalog,
             user,
             is_local,

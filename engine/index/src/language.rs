@@ -79,9 +79,14 @@ fn by_name(name: &str, sample: &str) -> Option<&'static str> {
     names.min_by_key(|name| (USUAL.iter().position(|usual| usual == name).unwrap_or(USUAL.len()), *name))
 }
 
+/// The program that a script names after `#!`.
+pub fn interpreter(text: &str) -> Option<&str> {
+    let words = text.strip_prefix("#!")?.lines().next()?.split_whitespace();
+    words.map(file_name).find(|word| *word != "env" && !word.starts_with('-'))
+}
+
 fn by_interpreter(sample: &str) -> Option<&'static str> {
-    let words = sample.strip_prefix("#!")?.lines().next()?.split_whitespace();
-    let program = words.map(file_name).find(|word| *word != "env" && !word.starts_with('-'))?;
+    let program = interpreter(sample)?;
     LANGUAGES
         .iter()
         .filter(|(_, language)| language.interpreters.iter().flatten().any(|known| known == program))

@@ -76,6 +76,11 @@ impl Layout {
         self.root.join(format!("index/{id}.segment"))
     }
 
+    /// The file beside a segment that holds its facts.
+    pub fn facts_of(segment: &Path) -> PathBuf {
+        segment.with_extension("facts")
+    }
+
     pub fn mirrors(&self) -> PathBuf {
         self.root.join("mirrors")
     }

@@ -8,6 +8,7 @@ compile_error!("segments are read in place, as little-endian records");
 
 pub mod disk;
 mod error;
+pub mod facts;
 pub mod grams;
 mod id_set;
 mod ids;
@@ -26,7 +27,7 @@ mod tier;
 pub use error::{Error, IoContext, Result};
 pub use id_set::IdSet;
 pub use ids::{BlockId, ContentId, DocId, RepoId, SegmentId};
-pub use language::Language;
+pub use language::{Language, interpreter};
 pub use layout::Layout;
 pub use manifest::{Manifest, Origin, Repo, Slice, State, Stats};
 pub use overlays::{Asker, Overlays};

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use crate::disk::Stamp;
 use crate::error::{Error, Result};
+use crate::facts::{Grammar, Parser};
 use crate::ids::{DocId, SegmentId};
 use crate::layout::Layout;
 use crate::manifest::{Manifest, Repo, Slice, Stats};
 use crate::segment::{Doc, Segment};
+use crate::text::FileKind;
 use crate::tier::Tier;
 
 /// One published state of the index. It stays whole however the data directory changes, because a
@@ -145,6 +147,10 @@ impl Snapshot {
         Ok(files)
     }
 
+    pub fn has_files_under(&self, repo: &Repo, prefix: &str) -> Result<bool> {
+        Ok(self.slices_under(repo, prefix)?.iter().any(|slice| slice.live_count() > 0))
+    }
+
     /// A snapshot of just the files of `repo` that start with one of `prefixes`, of which none starts with another.
     pub fn restricted<'p>(&self, repo: &Repo, prefixes: impl Iterator<Item = &'p str>) -> Result<Self> {
         let mut part = Repo { slices: Vec::new(), stats: Stats::default(), ..repo.clone() };
@@ -184,6 +190,16 @@ impl<'a> File<'a> {
     pub fn new(segment: &'a Segment, segment_id: SegmentId, id: DocId) -> Result<Self> {
         let doc = segment.doc(id)?;
         Ok(Self { segment, segment_id, id, doc, path: segment.path(doc)? })
+    }
+
+    pub fn text(&self) -> Result<String> {
+        self.segment.text(self.doc.blocks())
+    }
+
+    pub fn grammar(&self, parser: &dyn Parser) -> Option<Grammar> {
+        let blocks = self.doc.blocks();
+        let start = || self.segment.text(blocks.start..blocks.end.min(blocks.start + 1)).unwrap_or_default();
+        (self.doc.kind() == FileKind::Text).then(|| parser.grammar(self.path, &start)).flatten()
     }
 
     /// The file's place in its repository's order, whichever segments hold the two.

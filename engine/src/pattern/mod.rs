@@ -58,6 +58,11 @@ impl Pattern {
         })
     }
 
+    /// For text in which a match is only part of a line, whatever the pattern says of lines.
+    pub(crate) fn plan_without_anchors(&self) -> Plan {
+        plan::of(&syntax::without_looks(&self.hir))
+    }
+
     pub(crate) fn is_valid_regex(text: &str) -> bool {
         regex_syntax::ast::parse::Parser::new().parse(text).is_ok()
     }

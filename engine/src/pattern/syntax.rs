@@ -59,6 +59,10 @@ pub(super) fn for_ascii(hir: &Hir) -> Hir {
     })
 }
 
+pub(super) fn without_looks(hir: &Hir) -> Hir {
+    map_leaves(hir, &|leaf| if let HirKind::Look(_) = leaf.kind() { Hir::empty() } else { leaf.clone() })
+}
+
 fn within_lines(hir: &Hir) -> Hir {
     map_leaves(hir, &|leaf| match leaf.kind() {
         HirKind::Class(class) => {

@@ -37,7 +37,10 @@ pub(super) fn compile(Parsed { root, options }: Parsed) -> Result<Query> {
     {
         refuse!("type:repo lists repositories, so it cannot be joined with another type:")
     }
-    let expr = compiler.expr(root)?;
+    let mut expr = compiler.expr(root)?;
+    if compiler.places.contains(&Place::Symbol) && !compiler.query.terms.iter().any(|term| term.in_symbols) {
+        expr = Expr::All(vec![expr, compiler.any_symbol()?]);
+    }
     let expr = if compiler.query.has_revisions() { compiler.with_default_revision(expr)? } else { expr };
     compiler.add_side_by_side(&expr)?;
     // Filters that only choose repositories ask which those are.
@@ -55,11 +58,15 @@ impl Compiler {
                 if self.places.contains(&Place::RepoName) && !is_content {
                     return Ok(self.condition(Condition::Name { pattern: Box::new(pattern), filter: None }));
                 }
+                if self.places.contains(&Place::Symbol) && !is_content {
+                    return Ok(self.symbol_term(pattern, (!is_regex).then_some(text)));
+                }
                 let looks_in = |place| self.places.is_empty() || self.places.contains(&place);
                 self.term(Term {
                     pattern,
                     in_content: is_content || looks_in(Place::Content),
                     in_path: !is_content && looks_in(Place::Path),
+                    in_symbols: false,
                     is_shown: true,
                     literal: (!is_regex).then_some(text),
                 })
@@ -140,9 +147,10 @@ impl Compiler {
     fn add_side_by_side(&mut self, expr: &Expr) -> Result<()> {
         let Expr::All(parts) = expr else { return Ok(()) };
         let word = |part: &Expr| match part {
-            Expr::Term(index) => {
-                Some(&self.query.terms[*index]).filter(|term| term.in_content)?.literal.as_deref()
-            }
+            Expr::Term(index) => Some(&self.query.terms[*index])
+                .filter(|term| term.in_content && !term.in_symbols)?
+                .literal
+                .as_deref(),
             _ => None,
         };
         let words: Vec<&str> = parts.iter().filter_map(word).collect();
@@ -154,6 +162,7 @@ impl Compiler {
                 pattern,
                 in_content: true,
                 in_path: false,
+                in_symbols: false,
                 is_shown: true,
                 literal: Some(text),
             });

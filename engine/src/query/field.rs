@@ -8,6 +8,7 @@ pub(super) enum Field {
     Extension,
     Language,
     Content,
+    Symbol,
     Type,
     Select,
     Case,
@@ -45,15 +46,18 @@ impl Field {
             "archived" => Self::Archived,
             "visibility" => Self::Visibility,
             "context" => Self::Context,
-            "symbol" | "sym" | "author" | "committer" | "message" | "before" | "until" | "after"
-            | "since" => Self::Unsupported,
+            "symbol" | "sym" => Self::Symbol,
+            "author" | "committer" | "message" | "before" | "until" | "after" | "since" => Self::Unsupported,
             _ => return None,
         })
     }
 
     /// An option sets how the whole query runs, wherever it stands.
     pub(super) fn is_option(self) -> bool {
-        use Field::{Content, Extension, File, FileName, Language, Organization, Repo, Revision};
-        !matches!(self, Repo | Organization | Revision | File | FileName | Extension | Language | Content)
+        use Field::{Content, Extension, File, FileName, Language, Organization, Repo, Revision, Symbol};
+        !matches!(
+            self,
+            Repo | Organization | Revision | File | FileName | Extension | Language | Content | Symbol
+        )
     }
 }

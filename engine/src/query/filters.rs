@@ -27,6 +27,7 @@ impl Compiler {
             },
             Field::Organization => self.name(&format!("(?:^|/){}/", escape(value.trim_matches('/'))), value),
             Field::Revision => Ok(self.condition(Condition::Revisions(revision_list(value)))),
+            Field::Symbol => self.symbol(value),
             Field::Language => {
                 let named = |name: &str| match Language::named(name.trim()) {
                     none if none.is_empty() => {
@@ -62,7 +63,14 @@ impl Compiler {
 
     fn hidden_term(&mut self, regex: &str, in_content: bool) -> Result<Expr> {
         let pattern = Pattern::regex(regex, Options { whole_words: false, ..self.options })?;
-        Ok(self.term(Term { pattern, in_content, in_path: !in_content, is_shown: false, literal: None }))
+        Ok(self.term(Term {
+            pattern,
+            in_content,
+            in_path: !in_content,
+            in_symbols: false,
+            is_shown: false,
+            literal: None,
+        }))
     }
 
     fn predicate(&mut self, field: Field, name: &str, argument: &str) -> Result<Expr> {

@@ -8,13 +8,16 @@ mod lexer;
 mod options;
 mod parser;
 mod readings;
+mod symbols;
 
 use std::time::Duration;
 
 pub(crate) use filters::{revision_list, split_at_revision};
 pub use options::parse_duration;
 pub use readings::Reading;
+pub use symbols::SymbolQuery;
 use symtrail_index::Language;
+use symtrail_index::facts::Kind;
 
 use crate::error::Result;
 use crate::pattern::Pattern;
@@ -70,6 +73,8 @@ pub struct Query {
     /// The term that is the query's words side by side. It only ranks.
     pub(crate) side_by_side: Option<usize>,
     pub(crate) asks_for_owners: bool,
+    /// Which symbols count. Empty means all.
+    pub(crate) kinds: Vec<Kind>,
     text: String,
     pattern_type: PatternType,
 }
@@ -105,6 +110,8 @@ pub(crate) struct Term {
     pub(crate) pattern: Pattern,
     pub(crate) in_content: bool,
     pub(crate) in_path: bool,
+    /// Whether, of the content, it sees only the names of symbols, each as a line.
+    pub(crate) in_symbols: bool,
     /// Whether its lines are shown. Those of a filter are not.
     pub(crate) is_shown: bool,
     /// What was typed, if this is a literal that a user is looking for.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::compile::Compiler;
 use super::field::Field;
 use super::parser::Node;
-use super::{Count, Inclusion, Select};
+use super::{Count, Inclusion, Select, symbols};
 use crate::error::Result;
 use crate::refuse;
 use crate::suggest::choice;
@@ -18,7 +18,7 @@ const INCLUSIONS: [(&str, Inclusion); 5] = [
     ("true", Inclusion::Yes),
     ("false", Inclusion::No),
 ];
-const SELECTIONS: [(&str, Select); 7] = [
+const SELECTIONS: [(&str, Select); 8] = [
     ("repo", Select::Repos),
     ("file", Select::Files),
     ("path", Select::Files),
@@ -26,6 +26,7 @@ const SELECTIONS: [(&str, Select); 7] = [
     ("file.directory", Select::Folders),
     ("file.owners", Select::Owners),
     ("content", Select::Lines),
+    ("symbol", Select::Lines),
 ];
 
 /// Where `type:` says to look for patterns.
@@ -34,6 +35,7 @@ pub(super) enum Place {
     Content,
     Path,
     RepoName,
+    Symbol,
 }
 
 impl Compiler {
@@ -47,8 +49,18 @@ impl Compiler {
             }
             Field::Word => self.options.whole_words = choice("value of word:", value, &YES_OR_NO)?,
             Field::Type => {
-                let places = [("file", Place::Content), ("path", Place::Path), ("repo", Place::RepoName)];
+                let places = [
+                    ("file", Place::Content),
+                    ("path", Place::Path),
+                    ("repo", Place::RepoName),
+                    ("symbol", Place::Symbol),
+                ];
                 self.places.push(choice("supported type:", value, &places)?);
+            }
+            Field::Select if value.to_ascii_lowercase().starts_with("symbol") => {
+                query.kinds =
+                    value.split_once('.').map_or(Ok(Vec::new()), |(_, kind)| symbols::kinds(kind))?;
+                self.places.push(Place::Symbol);
             }
             Field::Select => self.select = Some(choice("supported select:", value, &SELECTIONS)?),
             Field::Count => query.count = Some(parse_count(value)?),

@@ -33,7 +33,12 @@ impl<'a> Candidates<'a> {
         }
         let (term, mut sets) = (&self.query.terms[index], TermSets::default());
         let plan = &term.pattern.plan;
-        if term.in_content && term.pattern.needs_whole_file {
+        if term.in_symbols {
+            sets.blocks = Some(match self.segment.facts() {
+                Some(sidecar) => sidecar.candidate_blocks(plan)?,
+                None => self.segment.candidate_blocks(&term.pattern.plan_without_anchors())?,
+            });
+        } else if term.in_content && term.pattern.needs_whole_file {
             sets.whole_files = Some(self.segment.candidate_docs(plan)?);
         } else if term.in_content {
             sets.blocks = Some(self.segment.candidate_blocks(plan)?);

@@ -15,6 +15,8 @@ use crate::{Budget, Tree};
 const MAX_MATCHES_PER_LINE: usize = 16;
 /// Lines past those shown are counted only this far.
 const COUNTED_LINES: usize = 10;
+/// Stands among the terms for a line that defines one of them.
+const DEFINITION: usize = usize::MAX;
 
 pub struct Line<'t> {
     pub number: u32,
@@ -58,7 +60,7 @@ impl<'a> Search<'a> {
         budget: Budget<'_>,
         visit: &mut dyn FnMut(Line<'_>),
     ) -> Result<Rest> {
-        match self.checker(budget).lines(hit.tree, &hit.file, limit, visit) {
+        match self.checker(budget).lines(hit.tree, &hit.file, hit.defines, limit, visit) {
             Err(Error::TimedOut) => Ok(Rest { lines: 0, is_partial: true }),
             other => other,
         }
@@ -70,6 +72,7 @@ impl<'a> Checker<'_, 'a> {
         &mut self,
         tree: &Tree<'_>,
         file: &File<'a>,
+        defines: bool,
         limit: usize,
         visit: &mut dyn FnMut(Line<'_>),
     ) -> Result<Rest> {
@@ -82,11 +85,16 @@ impl<'a> Checker<'_, 'a> {
         {
             terms.push(index);
         }
-        let unseen = if terms.len() > 1 && terms.len() <= limit { terms.clone() } else { Vec::new() };
+        let mut unseen = if terms.len() > 1 && terms.len() <= limit { terms.clone() } else { Vec::new() };
+        unseen.extend((defines && unseen.len() < limit).then_some(DEFINITION));
         let mut selection =
             Selection { room: limit, unseen, shown: 0, rest: Rest::default(), matches: Vec::new(), visit };
         let (candidates, mut spans) = (&search.candidates[&file.segment_id], Vec::new());
-        if terms.iter().any(|&term| search.query.terms[term].pattern.needs_whole_file) {
+        if terms
+            .iter()
+            .map(|&term| &search.query.terms[term])
+            .any(|term| term.pattern.needs_whole_file && !term.in_symbols)
+        {
             let text = self.whole_text(file)?;
             let mut buffer = Vec::new();
             let haystack = Haystack::new(text.as_bytes(), &mut buffer);
@@ -98,7 +106,8 @@ impl<'a> Checker<'_, 'a> {
         while from < file.doc.blocks().end {
             if selection.rest.lines >= COUNTED_LINES {
                 selection.rest.is_partial = true;
-                terms.clone_from(&selection.unseen);
+                terms
+                    .retain(|term| selection.unseen.contains(term) || selection.unseen.contains(&DEFINITION));
             }
             let next_block = |term: &usize| candidates.term(*term).map(|sets| sets.next_block(file, from));
             let mut block = None;
@@ -106,11 +115,31 @@ impl<'a> Checker<'_, 'a> {
                 block = block.into_iter().chain(next_block(term)?).min();
             }
             let Some(block) = block else { break };
+            let mut names = Vec::new();
+            for &term in terms.iter().filter(|&&term| search.query.terms[term].in_symbols) {
+                let found = self.matching_symbols(&search.query.terms[term], file, block)?;
+                names.extend(found.into_iter().map(|(name, _)| (name, term)));
+            }
             let haystack = self.block(file, block)?;
-            for term in &terms {
+            for term in terms.iter().filter(|&&term| !search.query.terms[term].in_symbols) {
                 if next_block(term)? == Some(block) {
                     collect(search, *term, &haystack, &mut spans);
                 }
+            }
+            let span = |(matched, term): (Range<usize>, usize)| Span {
+                line: line_around(haystack.text, matched.start),
+                matched,
+                term,
+            };
+            spans.extend(names.into_iter().map(span));
+            if !spans.is_empty() && selection.unseen.contains(&DEFINITION) {
+                let mut marks = Vec::new();
+                search.on_demand.marks(file, block, &mut marks)?;
+                let is_matched = |name: &Range<usize>| {
+                    spans.iter().any(|span| span.matched.start == name.start && span.matched.end >= name.end)
+                };
+                let defined = marks.iter().map(|mark| mark.name.range()).find(is_matched);
+                spans.extend(defined.map(|name| span((name, DEFINITION))));
             }
             if !spans.is_empty() {
                 selection.take(haystack.text, file.segment.first_line(BlockId(block))?, &mut spans);

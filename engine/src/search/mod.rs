@@ -5,10 +5,12 @@
 
 mod candidates;
 mod coverage;
+mod definers;
 mod lane;
 mod lines;
 mod rank;
 mod stream;
+mod symbols;
 mod tally;
 mod verify;
 mod walk;
@@ -26,14 +28,16 @@ use symtrail_index::{File, SegmentId};
 pub use tally::Tally;
 
 use crate::error::Result;
+use crate::on_demand::OnDemand;
 use crate::query::Query;
-use crate::{Budget, Tree};
+use crate::{Budget, Tree, View};
 
 /// One query on the trees that a [`crate::Target`] chose for it.
 pub struct Search<'a> {
     query: &'a Query,
     trees: &'a [Tree<'a>],
     candidates: BTreeMap<SegmentId, Candidates<'a>>,
+    on_demand: OnDemand<'a>,
     blocks_read: AtomicU64,
     files_checked: AtomicU64,
 }
@@ -44,6 +48,8 @@ pub struct Hit<'a> {
     pub tree: &'a Tree<'a>,
     pub file: File<'a>,
     quality: verify::Quality,
+    /// Whether it defines a symbol that a term names. Only ranking finds that out.
+    defines: bool,
 }
 
 /// What a search has cost so far, in units that do not depend on the machine.
@@ -54,7 +60,7 @@ pub struct Work {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(trees: &'a [Tree<'a>], query: &'a Query) -> Result<Self> {
+    pub fn new(view: &View<'a>, trees: &'a [Tree<'a>], query: &'a Query) -> Result<Self> {
         let (mut candidates, mut last) = (BTreeMap::new(), None);
         for tree in trees {
             for slice in &tree.slices {
@@ -70,6 +76,7 @@ impl<'a> Search<'a> {
             query,
             trees,
             candidates,
+            on_demand: OnDemand::new(view.setting.parser),
             blocks_read: AtomicU64::new(0),
             files_checked: AtomicU64::new(0),
         })
@@ -77,6 +84,11 @@ impl<'a> Search<'a> {
 
     pub fn trees(&self) -> &'a [Tree<'a>] {
         self.trees
+    }
+
+    /// How many files' symbols were needed, and could not be parsed in time.
+    pub fn unparsed(&self) -> usize {
+        self.on_demand.passed_over()
     }
 
     pub fn work(&self) -> Work {

@@ -1,7 +1,7 @@
 //! The best files first, without finding them all.
 //!
-//! Matches are taken a window at a time, and each window is ranked alone. Files that are named after a
-//! term, and then those with the terms side by side, are taken first, wherever they are. A window counts
+//! Matches are taken a window at a time, and each window is ranked alone. Files that define a term or
+//! are named after one, and then those with the terms side by side, are taken first, wherever they are. A window counts
 //! matches, never time, so pages always fit together.
 
 use std::cmp::Reverse;
@@ -10,6 +10,7 @@ use std::ptr;
 
 use symtrail_index::{DocId, File, SegmentId, Tier};
 
+use super::definers::Definers;
 use super::verify::{Checker, Quality};
 use super::walk::Walk;
 use super::{Hit, Search};
@@ -97,9 +98,10 @@ impl<'a> Search<'a> {
             |hit: &Hit<'_>| !named_keys.is_empty() && named_keys.contains(&key(hit.tree, &hit.file));
         let side_by_side =
             self.query.side_by_side.map(|index| Expr::All(vec![Expr::Term(index), expr.clone()]));
+        let definers = Definers::new(self)?;
         let mut matches = Matches {
             checker: self.checker(budget),
-            named: named.into_iter(),
+            named: [definers.files()?, named].concat().into_iter(),
             side_by_side: side_by_side.as_ref().map(|expr| Walk::new(self, expr, self.trees, budget)),
             others: Walk::new(self, expr, self.trees, budget),
             ahead: VecDeque::new(),
@@ -119,7 +121,7 @@ impl<'a> Search<'a> {
                     Err(error) => return Err(error),
                 }
             }
-            sort(&mut window, is_named);
+            sort(&mut window, is_named, &definers)?;
             let first = page.found;
             page.found += window.len();
             page.hits.extend(
@@ -169,14 +171,36 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Terms side by side, then whole words, file names and tiers; and each tree's best before the rest.
-fn sort(window: &mut [(Hit<'_>, bool)], is_named: impl Fn(&Hit<'_>) -> bool) {
-    window.sort_by_cached_key(|(hit, is_side_by_side)| {
+/// Terms side by side, then definitions, whole words, file names and tiers; and each tree's best before the rest.
+fn sort<'a>(
+    window: &mut Vec<(Hit<'a>, bool)>,
+    is_named: impl Fn(&Hit<'_>) -> bool,
+    definers: &Definers<'_, 'a>,
+) -> Result<()> {
+    let (is_alone, mut keyed) = (window.len() == 1, Vec::with_capacity(window.len()));
+    for (mut hit, is_side_by_side) in window.drain(..) {
+        // A file that is alone is not parsed just to be ranked.
+        let definition =
+            if is_alone && hit.file.segment.facts().is_none() { None } else { definers.rank(&hit)? };
+        hit.defines = definition.is_some();
         let tier = if hit.file.doc.traits.is_generated() { Tier::Generated } else { hit.file.doc.tier() };
-        let is_named = is_named(hit);
+        let is_named = is_named(&hit);
         let is_whole = is_named || hit.quality >= Quality::WholeWord;
-        (!is_side_by_side, !is_whole, !is_named, tier, Reverse(hit.quality))
-    });
+        let is_as_typed = hit.defines && hit.quality == Quality::Exact;
+        let key = (
+            !is_side_by_side,
+            !hit.defines,
+            !is_as_typed,
+            definition,
+            !is_whole,
+            !is_named,
+            tier,
+            Reverse(hit.quality),
+        );
+        keyed.push((key, (hit, is_side_by_side)));
+    }
+    keyed.sort_by_key(|(key, _)| *key);
+    window.extend(keyed.into_iter().map(|(_, item)| item));
     let mut seen = Vec::new();
     window.sort_by_cached_key(|(hit, _)| {
         let is_repeat = seen.contains(&ptr::from_ref(hit.tree));
@@ -185,4 +209,5 @@ fn sort(window: &mut [(Hit<'_>, bool)], is_named: impl Fn(&Hit<'_>) -> bool) {
         }
         is_repeat
     });
+    Ok(())
 }

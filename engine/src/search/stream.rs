@@ -112,7 +112,7 @@ impl<'a> Checker<'_, 'a> {
             return Ok(());
         }
         let mut is_first = true;
-        self.lines(tree, &file, usize::MAX, &mut |line| {
+        self.lines(tree, &file, false, usize::MAX, &mut |line| {
             renderer.line(tree, &file, line, std::mem::take(&mut is_first))
         })?;
         if is_first && lone_term.map_or(Ok(true), |index| self.path_matches(index, &file))? {

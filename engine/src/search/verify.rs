@@ -65,7 +65,7 @@ impl<'s, 'a> Checker<'s, 'a> {
     ) -> Result<Option<Hit<'a>>> {
         self.budget.check()?;
         self.files_checked += 1;
-        Ok(self.expr(expr, tree, &file)?.map(|quality| Hit { tree, file, quality }))
+        Ok(self.expr(expr, tree, &file)?.map(|quality| Hit { tree, file, quality, defines: false }))
     }
 
     pub(super) fn expr(&mut self, expr: &Expr, tree: &Tree<'_>, file: &File<'a>) -> Result<Option<Quality>> {
@@ -106,7 +106,15 @@ impl<'s, 'a> Checker<'s, 'a> {
         let (mut best, mut allowance) =
             (None, if self.is_ranking && term.is_shown { GRADED_MATCHES } else { 1 });
         for block in sets.blocks(file) {
-            best = best.max(grade(term, &self.block(file, block)?, &mut allowance));
+            if term.in_symbols {
+                let found =
+                    self.matching_symbols(term, file, block)?.into_iter().map(|(_, quality)| quality).max();
+                allowance =
+                    if found == Some(Quality::Exact) { 0 } else { allowance - usize::from(found.is_some()) };
+                best = best.max(found);
+            } else {
+                best = best.max(grade(term, &self.block(file, block)?, &mut allowance));
+            }
             if allowance == 0 {
                 break;
             }

@@ -49,7 +49,7 @@ pub(super) fn reading(target: &Target<'_, '_>, query: &Query, budget: Budget<'_>
         for run in runs.filter(|run| run.len() >= SHORTEST_LONE_WORD).take(MAX_RUNS_OF_A_LENGTH) {
             let Some(probe) = query.with_phrase(run) else { continue };
             let trees = target.trees(&probe, budget)?;
-            let search = Search::new(&trees.list, &probe)?;
+            let search = Search::new(target.view, &trees.list, &probe)?;
             for hit in search.ranked(0, FILES_PER_RUN, budget)?.hits {
                 search.lines(&hit, LINES_PER_FILE, budget, &mut |line| {
                     for found in STRING.find_iter(line.text).filter(|found| found.len() <= MAX_MESSAGE_BYTES)

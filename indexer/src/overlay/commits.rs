@@ -82,7 +82,7 @@ impl OverlayCache {
 
         let (target, changes) = differences(base, repo, commit)?;
         let store = Store {
-            writer: Indexer { layout: place.clone(), disk: Arc::new(RealDisk) },
+            writer: Indexer { layout: place.clone(), disk: Arc::new(RealDisk), parser: None },
             open: &|id| Segment::open(place.segment(id)),
             inverters: &Default::default(),
         };

@@ -116,7 +116,7 @@ impl OverlayCache {
     ) -> Result<Layer> {
         let disk = MemoryDisk::default();
         let store = Store {
-            writer: Indexer { layout: self.layout.clone(), disk: Arc::new(disk.clone()) },
+            writer: Indexer { layout: self.layout.clone(), disk: Arc::new(disk.clone()), parser: None },
             open: &|id| Segment::in_memory(&disk.take(&self.layout.segment(id))),
             inverters: &self.inverters,
         };

@@ -212,7 +212,7 @@ pub(super) fn inside(root: &str, path: &str) -> Option<String> {
 }
 
 /// A line and two columns. A range of several lines is no name, and is reduced to its start.
-fn range_of(occurrence: &Occurrence) -> Option<(u32, [u32; 2])> {
+pub fn range_of(occurrence: &Occurrence) -> Option<(u32, [u32; 2])> {
     let [line, start, end_line, end] = match (&occurrence.typed_range, &occurrence.range[..]) {
         (Some(Typed_range::SingleLineRange(at)), _) => {
             [at.line, at.start_character, at.line, at.end_character]

@@ -9,6 +9,7 @@ mod positions;
 mod store;
 mod wire;
 
+pub use import::range_of as scip_range;
 use std::collections::HashSet;
 use std::io::Read;
 use std::time::SystemTime;

@@ -47,7 +47,7 @@ pub(crate) fn run(cli: Cli) -> Result<Status> {
     let service = Arc::new(Service::new(layout, overlays, std::mem::take(&mut config.catalog)));
     let shell = Shell { service, config, user: cli.user };
     let status = match cli.command {
-        Command::Add { sources, name, text_only: _ } => sources::add(&shell, &sources, name),
+        Command::Add { sources, name, text_only } => sources::add(&shell, &sources, name, text_only),
         Command::Sync { repos } => sources::sync(&shell, &repos),
         Command::Remove { repo } => sources::remove(&shell, &repo),
         Command::Status { json } => status::show(&shell, json),

@@ -15,9 +15,14 @@ use crate::progress::Bar;
 
 const MAX_LISTED: usize = 20;
 
-pub(super) fn add(shell: &Shell, sources: &[PathBuf], name: Option<String>) -> Result<Status> {
+pub(super) fn add(
+    shell: &Shell,
+    sources: &[PathBuf],
+    name: Option<String>,
+    is_text_only: bool,
+) -> Result<Status> {
     let ids = register(shell, sources, name)?;
-    summarize(shell, Some(&ids), Check::Footers)
+    summarize(shell, Some(&ids), Check::Footers, is_text_only)
 }
 
 pub(super) fn sync(shell: &Shell, names: &[String]) -> Result<Status> {
@@ -25,7 +30,7 @@ pub(super) fn sync(shell: &Shell, names: &[String]) -> Result<Status> {
     let ids: Vec<RepoId> = shell
         .service
         .read(&Scope::All, |view| names.iter().map(|name| Ok(view.repo(Some(name))?.id)).collect())?;
-    summarize(shell, Some(&ids[..]).filter(|ids| !ids.is_empty()), Check::EveryPage)
+    summarize(shell, Some(&ids[..]).filter(|ids| !ids.is_empty()), Check::EveryPage, false)
 }
 
 pub(super) fn remove(shell: &Shell, name: &str) -> Result<Status> {
@@ -105,9 +110,12 @@ pub(super) fn scope_of(ids: Option<&[RepoId]>) -> Scope {
     ids.map_or(Scope::All, |ids| Scope::Only(ids.iter().copied().collect()))
 }
 
-fn summarize(shell: &Shell, ids: Option<&[RepoId]>, check: Check) -> Result<Status> {
+fn summarize(shell: &Shell, ids: Option<&[RepoId]>, check: Check, is_text_only: bool) -> Result<Status> {
     let started = Instant::now();
     let (report, is_whole) = update(shell, ids, check)?;
+    if !is_text_only {
+        shell.service.indexer()?.parse(ids, &Bar::new())?;
+    }
     let mut text = shell.service.read(&scope_of(ids), |view| {
         let repos = view.repos();
         if repos.len() > MAX_LISTED {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod damage;
+mod fixtures;
 mod http;
 mod language;
 mod manual;

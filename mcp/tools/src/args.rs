@@ -211,6 +211,12 @@ impl Args {
         self.get(param).is_some_and(|value| *value == true)
     }
 
+    /// All that decides what a list holds, as opposed to how it is cut into pages.
+    pub(crate) fn question(&self) -> String {
+        let deciding = self.0.iter().filter(|(name, _)| ![AFTER.name, "limit"].contains(name));
+        deciding.map(|(name, value)| format!("{name}={value} ")).collect()
+    }
+
     fn get(&self, param: &Param) -> Option<&Value> {
         self.0.iter().find(|(name, _)| *name == param.name).map(|(_, value)| value)
     }

@@ -6,6 +6,7 @@ mod cursor;
 mod list_branches;
 mod list_files;
 mod list_repos;
+mod navigation;
 mod paging;
 mod place;
 mod read_file;
@@ -17,5 +18,15 @@ pub use args::Args;
 pub use registry::{Context, Format, INSTRUCTIONS, MAX_REPLY_BYTES, Reply, Tool, reference};
 
 /// The tools that only read, in the order in which clients list them.
-pub const READING: &[Tool] =
-    &[search::TOOL, read_file::TOOL, list_files::TOOL, list_repos::TOOL, list_branches::TOOL];
+pub const READING: &[Tool] = &[
+    search::TOOL,
+    navigation::SYMBOLS,
+    navigation::DEFINITION,
+    navigation::REFERENCES,
+    navigation::IMPLEMENTATIONS,
+    navigation::OUTLINE,
+    read_file::TOOL,
+    list_files::TOOL,
+    list_repos::TOOL,
+    list_branches::TOOL,
+];

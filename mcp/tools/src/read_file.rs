@@ -1,21 +1,25 @@
 use std::fmt::Write;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use serde::Serialize;
-use symtrail_engine::{Result, files, refuse};
+use symtrail_engine::{Result, Tree, files, refuse};
 use symtrail_index::{File, FileKind};
 
 use crate::args::{AFTER, Args, Param, REPO, REV};
 use crate::cursor::{Cursors, Position};
+use crate::navigation::{self, Chosen};
 use crate::paging::{MAX_ITEM_BYTES, heading};
 use crate::place::{self, Place};
 use crate::registry::{Context, Reply, Tool};
-use crate::text::{ELLIPSIS, counted, description, harmless, kind_name};
+use crate::text::{ELLIPSIS, counted, description, harmless, kind_name, listed};
 
 /// Room for a line's number and its line feed.
 const LINE_OVERHEAD: usize = 12;
+const MAX_OTHERS: usize = 8;
 
-const PATH: Param = Param::text("path", "The file's path, as search or list_files shows it.").required();
+const PATH: Param = Param::text("path", "The file's path, as search or list_files shows it.");
+const SYMBOL: Param =
+    Param::text("symbol", "Read just this definition, such as `Client.send`. Then path is optional.");
 const START_LINE: Param = Param::number("start_line", 0, Some(1), "The first line to read, counted from 1.");
 const END_LINE: Param =
     Param::number("end_line", 1, None, "The last line to read. The file's last if left out.");
@@ -24,8 +28,8 @@ const LIMIT: Param = Param::number("limit", 1, None, "The most lines to read. As
 pub(crate) const TOOL: Tool = Tool {
     name: "read_file",
     title: "Read a file",
-    description: "Reads a file, or some of its lines, with line numbers. Ask for just the lines that you need.",
-    params: &[REPO, PATH, REV, START_LINE, END_LINE, LIMIT, AFTER],
+    description: "Reads a file, some of its lines, or one definition, with line numbers. Ask for just what you need.",
+    params: &[REPO, PATH, REV, SYMBOL, START_LINE, END_LINE, LIMIT, AFTER],
     run,
 };
 
@@ -54,23 +58,63 @@ struct Item {
 }
 
 fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
-    let path = args.text(&PATH).unwrap_or_default();
+    if let Some(symbol) = args.text(&SYMBOL) {
+        return read_symbol(context, args, symbol);
+    }
+    let Some(path) = args.text(&PATH) else { refuse!("read_file needs path or symbol") };
     let (tree, path) = context.view.tree(args.text(&REPO), args.text(&REV), path, context.budget)?;
-    let file = files::find(&tree, path)?;
+    let lines = args.number(&START_LINE).unwrap_or(1)..=args.number(&END_LINE).unwrap_or(usize::MAX);
+    show(context, args, &tree, files::find(&tree, path)?, lines, Vec::new())
+}
+
+fn read_symbol(context: &Context<'_>, args: &Args, symbol: &str) -> Result<Reply> {
+    if args.number(&END_LINE).is_some() || args.number(&START_LINE).is_some_and(|line| line > 1) {
+        refuse!("give either symbol or lines")
+    }
+    navigation::reach(context, args, |navigator, cursors, within| {
+        let definitions = match navigation::choose(context, args, navigator, &cursors, symbol, within)? {
+            Chosen::One(subject) => subject.definitions,
+            Chosen::Several(reply) => return Ok(reply),
+        };
+        // A selector means one of them, and overloads that follow each other are read together.
+        let first = definitions.iter().find(|place| place.selector() == symbol).unwrap_or(&definitions[0]);
+        let ((start, mut end), mut others) = (first.lines_with_preamble().into_inner(), Vec::new());
+        for other in definitions.iter().filter(|other| *other != first) {
+            match other.lines_with_preamble().into_inner() {
+                (from, to) if other.is_in_file_of(first) && (start..=end + 2).contains(&from) => {
+                    end = end.max(to)
+                }
+                _ => others.push(format!("{}:{}", other.path(), other.line())),
+            }
+        }
+        let notes = Vec::from_iter(
+            (!others.is_empty()).then(|| format!("it is also declared at {}", listed(others, MAX_OTHERS))),
+        );
+        show(context, args, first.tree(), *first.file(), start as usize..=end as usize, notes)
+    })
+}
+
+fn show(
+    context: &Context<'_>,
+    args: &Args,
+    tree: &Tree<'_>,
+    file: File<'_>,
+    lines: RangeInclusive<usize>,
+    mut notes: Vec<String>,
+) -> Result<Reply> {
     let has_lines = matches!(file.doc.kind(), FileKind::Text | FileKind::LfsPointer);
     let total_lines = if has_lines { file.doc.lines } else { 0 };
-    let mut notes =
-        Vec::from_iter(description(&file)?.map(|what| format!("this is not a text file: {what}")));
+    notes.extend(description(&file)?.map(|what| format!("this is not a text file: {what}")));
     if file.doc.traits.has_replaced_bytes() {
         notes.push("bytes that are not valid text were replaced with \u{fffd}".to_owned());
     }
     notes.extend(tree.problem().map(str::to_owned));
     let question =
         [Some(TOOL.name), Some(&tree.name), tree.revisions().first().map(String::as_str), Some(file.path)];
-    let cursors = Cursors { question: &question, trees: std::slice::from_ref(&tree) };
+    let cursors = Cursors { question: &question, trees: std::slice::from_ref(tree) };
     let mut start = cursors.start(args, &mut notes)?;
-    start.item = start.item.max(args.number(&START_LINE).unwrap_or(1)).max(1);
-    let end = args.number(&END_LINE).unwrap_or(usize::MAX);
+    start.item = start.item.max(*lines.start()).max(1);
+    let end = *lines.end();
     if end < start.item {
         refuse!("end_line {end} is before line {}, where reading starts", start.item)
     }
@@ -85,7 +129,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
     let (items, next) =
         if has_lines { read(&file, start, end, args.number(&LIMIT))? } else { (Vec::new(), None) };
     let excerpt = Excerpt {
-        place: Place::of(&tree),
+        place: Place::of(tree),
         path: file.path,
         kind: kind_name(file.doc.kind()),
         size: file.doc.size,
@@ -94,7 +138,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         next_cursor: next.map(|position| cursors.at(position)),
         notes,
     };
-    context.reply(&excerpt, |excerpt| excerpt.text(&place::heading(&tree), next))
+    context.reply(&excerpt, |excerpt| excerpt.text(&place::heading(tree), next))
 }
 
 /// The lines that fit a page, and where the next page starts.

@@ -12,7 +12,9 @@ pub const MAX_REPLY_BYTES: usize = 32 << 10;
 pub const INSTRUCTIONS: &str = "Symtrail searches and reads the indexed repositories that you may see, in \
     milliseconds. Use it instead of grep, find or cloning whenever you need to find code, a file, or the \
     source of a message, above all across repositories. Start with search: terms are literals that must all \
-    occur in one file; narrow with repo:, file: and lang:. Then call read_file with start_line and end_line \
+    occur in one file; narrow with repo:, file: and lang:. For a function or type, go_to_definition, \
+    find_references and find_implementations take just its name as symbol, and tell it from its namesakes. \
+    outline shows a file's signatures. Then call read_file with symbol, or with start_line and end_line, \
     for just the part that you need. list_repos, list_files and list_branches show what there is. A local \
     checkout is read as it is on disk now, edits included; any other repository at its default branch. rev reads \
     any branch, tag or commit. An answer that was cut says so on its \

@@ -18,6 +18,14 @@ pub fn counted(count: u64, noun: &str) -> String {
     }
 }
 
+/// `a, b and 3 more`.
+pub(crate) fn listed(items: Vec<String>, most: usize) -> String {
+    match items.len().saturating_sub(most) {
+        0 => items.join(", "),
+        more => format!("{} and {more} more", items[..most].join(", ")),
+    }
+}
+
 pub fn size(bytes: u64) -> String {
     match bytes {
         ..1_000 => format!("{bytes} B"),

@@ -107,10 +107,17 @@ fn search<T>(
     let view = View::new(
         snapshot,
         &Scope::All,
-        Setting { overlays, catalog: &catalog, user: "tester", is_local, folders: &[] },
+        Setting {
+            overlays,
+            parser: &crate::NoParser,
+            catalog: &catalog,
+            user: "tester",
+            is_local,
+            folders: &[],
+        },
     );
     let trees = Target::new(&view, None, None)?.trees(&query, Budget::UNLIMITED)?;
-    Ok(work(&Search::new(&trees.list, &query)?))
+    Ok(work(&Search::new(&view, &trees.list, &query)?))
 }
 
 fn every_match(search: &Search<'_>) -> Result<Vec<Match>> {

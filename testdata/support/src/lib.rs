@@ -2,8 +2,10 @@
 
 mod data;
 pub mod generate;
+mod no_parser;
 pub mod scip;
 mod tree;
 
 pub use data::{Data, Match, all_matches, with_search};
+pub use no_parser::NoParser;
 pub use tree::{GIT_ENVIRONMENT, Tree};

@@ -16,6 +16,7 @@ mod writer;
 
 pub use batch::{Batch, NewDoc};
 use bytemuck::{Pod, Zeroable};
+pub(crate) use reader::BLOCK_MATCH_COST;
 pub use reader::Segment;
 pub use writer::SegmentWriter;
 

@@ -3,27 +3,36 @@ use std::path::PathBuf;
 
 use super::{Doc, Footer, NewDoc, stem_hash};
 use crate::error::Result;
+use crate::facts::Sidecar;
 use crate::grams::{GramIndex, Plan};
 use crate::id_set::IdSet;
 use crate::ids::{BlockId, ContentId, DocId};
 use crate::language::Language;
+use crate::layout::Layout;
 use crate::pages::{Pages, partition_point};
 use crate::path::FilePath;
 use crate::text::{Content, FileKind};
 
 /// Nanoseconds to match one candidate, roughly.
-const BLOCK_MATCH_COST: u64 = 4000;
+pub(crate) const BLOCK_MATCH_COST: u64 = 4000;
 const PATH_MATCH_COST: u64 = 200;
 
 /// An open segment. Every read is checked, so damage is an error and never a wrong answer.
 pub struct Segment {
     pages: Pages,
     footer: Footer,
+    facts: Option<Sidecar>,
+    /// Where its facts will appear, if it has none yet.
+    awaited: Option<PathBuf>,
 }
 
 impl Segment {
     pub fn open(path: PathBuf) -> Result<Self> {
-        Self::new(Pages::open(path)?)
+        let (facts, segment) = (Layout::facts_of(&path), Self::new(Pages::open(path)?)?);
+        Ok(match facts.exists() {
+            true => Self { facts: Some(Sidecar::open(facts)?), ..segment },
+            false => Self { awaited: Some(facts), ..segment },
+        })
     }
 
     /// A segment whose file is `bytes`, and was never stored.
@@ -32,19 +41,42 @@ impl Segment {
     }
 
     fn new(pages: Pages) -> Result<Self> {
-        Ok(Self { footer: pages.footer()?, pages })
+        Ok(Self { footer: pages.footer()?, pages, facts: None, awaited: None })
     }
 
     pub fn verify(&self) -> Result<()> {
-        self.pages.verify()
+        self.files().try_for_each(Pages::verify)
     }
 
-    pub fn is_untouched(&self) -> bool {
-        self.pages.is_untouched()
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.files().all(Pages::is_untouched) && self.awaited.as_ref().is_none_or(|facts| !facts.exists())
     }
 
+    /// Without the facts.
     pub fn file_len(&self) -> u64 {
         self.pages.file_len()
+    }
+
+    pub fn bytes_on_disk(&self) -> u64 {
+        self.files().map(Pages::file_len).sum()
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Pages> {
+        [&self.pages].into_iter().chain(self.facts.as_ref().map(|facts| &facts.pages))
+    }
+
+    /// None until the second phase of indexing has been here, and always for an overlay.
+    #[inline]
+    pub fn facts(&self) -> Option<&Sidecar> {
+        self.facts.as_ref()
+    }
+
+    /// Where each of a document's blocks lies in its text.
+    pub fn block_extents(&self, doc: &Doc) -> Result<impl Iterator<Item = Range<usize>> + use<'_>> {
+        Ok(self.pages.slice(self.footer.blocks, doc.blocks())?.iter().scan(0, |end, block| {
+            let start = std::mem::replace(end, *end + block.text_len as usize);
+            Some(start..*end)
+        }))
     }
 
     pub fn doc_count(&self) -> u32 {
@@ -105,7 +137,9 @@ impl Segment {
 
     /// The text of consecutive blocks.
     pub fn text(&self, blocks: Range<u32>) -> Result<String> {
-        let (mut text, mut buffer) = (String::new(), Vec::new());
+        let len =
+            self.pages.slice(self.footer.blocks, blocks.clone())?.iter().map(|block| block.text_len as usize);
+        let (mut text, mut buffer) = (String::with_capacity(len.sum()), Vec::new());
         for block in blocks {
             text.push_str(self.utf8(self.block(BlockId(block), &mut buffer)?)?);
         }

@@ -24,7 +24,14 @@ fn ask_within<T>(
 ) -> Result<T> {
     let (snapshot, catalog) = (data.snapshot(), Catalog::default());
     let (overlays, is_local) = (&data.overlays, data.is_local);
-    let setting = Setting { overlays, catalog: &catalog, user: "tester", is_local, folders: &[] };
+    let setting = Setting {
+        overlays,
+        parser: &symtrail_testing::NoParser,
+        catalog: &catalog,
+        user: "tester",
+        is_local,
+        folders: &[],
+    };
     let view = View::new(&snapshot, scope, setting);
     work(&view, &Precise::new(&view)?)
 }

@@ -2,7 +2,7 @@
 
 mod answer;
 mod list;
-mod notes;
+pub(crate) mod notes;
 mod page;
 mod printer;
 mod stream;
@@ -18,7 +18,7 @@ use crate::args::{AFTER, Args, Param};
 use crate::paging::MAX_ITEM_BYTES;
 use crate::registry::{Context, Format, Reply, Tool};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 /// A server lets no caller hold a thread for longer.
 const MAX_TOOL_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -50,7 +50,7 @@ pub const TOOL: Tool = Tool {
         case, and all must occur in one file. `\"a b\"` is a phrase, and `/a.+b/` a regex. Combine them with `AND`, \
         `OR`, `NOT` and parentheses. Filters: `repo:REGEX`, `file:REGEX` or `file:GLOB`, `lang:NAME`, `content:TEXT`, \
         `repo:has.file(path:A content:B)`, `file:has.owner(@TEAM)` (a leading `-` negates each), `rev:BRANCH`, \
-        `type:file` (content only), `type:path`, `type:repo`, `select:repo` (or `file`, `file.directory`, \
+        `symbol:NAME` (its definitions), `type:file` (content only), `type:path`, `type:repo`, `type:symbol`, `select:repo` (or `file`, `file.directory`, \
         `file.owners`), `case:yes`, `word:yes`, `fork:yes`, `archived:yes`, `count:N`, `timeout:30s`.",
     params: &[QUERY, REPO, REV, PATTERN_TYPE, OUTPUT, LIMIT, MAX_LINES, CONTEXT_LINES, AFTER],
     run,
@@ -144,7 +144,7 @@ impl<'a> Request<'a> {
             (Target::new(view, self.args.text(&REPO), self.args.text(&REV))?, self.output()?);
         let mut attempt = |query: &Query, label: Option<String>| {
             let trees = target.trees(query, budget)?;
-            let search = Search::new(&trees.list, query)?;
+            let search = Search::new(view, &trees.list, query)?;
             let coverage = search.coverage();
             let notes = label.into_iter().chain(notes::about(&trees, &coverage)).collect();
             let shown = show(Attempt { args: self.args, search: &search, output, style, budget, notes })?;

@@ -3,11 +3,11 @@
 use symtrail_engine::{Coverage, Trees, View};
 use symtrail_index::{FileKind, Repo};
 
-use crate::text::{abridged, counted, harmless, left_out};
+use crate::text::{abridged, counted, harmless, left_out, listed};
 
 const MAX_NAMES: usize = 2;
 
-pub(super) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
+pub(crate) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
     let mut notes = Vec::new();
     for (repos, what) in [
         (&coverage.indexing, "not searched, because still being indexed"),
@@ -45,6 +45,13 @@ pub(super) fn about(trees: &Trees<'_>, coverage: &Coverage<'_>) -> Vec<String> {
     notes
 }
 
+pub(crate) fn unparsed(files: usize) -> Option<String> {
+    let files = (files > 0).then(|| counted(files as u64, "file"))?;
+    Some(format!(
+        "this may be incomplete: {files} had to be parsed first, and there was no time; ask again, which parses more"
+    ))
+}
+
 /// What an empty answer was drawn from.
 pub(super) fn searched(view: &View<'_>, trees: &Trees<'_>, coverage: Coverage<'_>) -> Vec<String> {
     if trees.list.is_empty() {
@@ -75,9 +82,5 @@ pub(super) fn searched(view: &View<'_>, trees: &Trees<'_>, coverage: Coverage<'_
 }
 
 fn names(repos: &[&Repo]) -> String {
-    let names: Vec<&str> = repos.iter().take(MAX_NAMES).map(|repo| abridged(&repo.name)).collect();
-    match repos.len() - names.len() {
-        0 => names.join(", "),
-        more => format!("{} and {more} more", names.join(", ")),
-    }
+    listed(repos.iter().map(|repo| abridged(&repo.name).to_owned()).collect(), MAX_NAMES)
 }

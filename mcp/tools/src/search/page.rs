@@ -27,7 +27,8 @@ impl<'a> Attempt<'a> {
         let cursors = Cursors { question: &self.question(), trees: self.search.trees() };
         let start = cursors.start(self.args, &mut notes)?.item;
         let page = self.search.ranked(start, limit.min(max_bytes / MIN_FILE_BYTES), self.budget)?;
-        if page.found == 0 && page.is_complete {
+        notes.extend(super::notes::unparsed(self.search.unparsed()));
+        if page.found == 0 && page.is_complete && self.search.unparsed() == 0 {
             return Ok(None);
         }
 

@@ -1,0 +1,192 @@
+use std::ops::{Range, RangeInclusive};
+
+use symtrail_index::facts::{DeclId, Flags, Kind, Span};
+use symtrail_index::{File, Tier, file_stem};
+
+use crate::Tree;
+use crate::resolve::{Def, Unit};
+
+const MAX_SIGNATURE_BYTES: usize = 240;
+/// What comments, attributes and decorators start with, in any language.
+const PREAMBLE_STARTS: [&str; 7] = ["//", "/*", "*", "#[", "# ", "@", "--"];
+
+/// A name in a file, which may be that of a declaration.
+#[derive(Clone, Copy)]
+pub struct Place<'r> {
+    pub(super) unit: &'r Unit<'r>,
+    pub(super) span: Span,
+    pub(super) def: Option<Def<'r>>,
+}
+
+impl<'r> From<Def<'r>> for Place<'r> {
+    fn from(def: Def<'r>) -> Self {
+        let is_spelt = def.name.range().start < def.unit.text.len();
+        let span = if is_spelt { def.name } else { Span { start: def.extent.start, end: def.extent.start } };
+        Self { unit: def.unit, span, def: Some(def) }
+    }
+}
+
+impl<'r> Place<'r> {
+    pub(super) fn in_text(unit: &'r Unit<'r>, span: Span) -> Self {
+        Self { unit, span, def: None }
+    }
+
+    /// With the declaration that is named there, if any is.
+    pub(super) fn declaring(unit: &'r Unit<'r>, span: Span) -> Self {
+        let is_here = |def: &Def<'r>| {
+            def.name == span && !matches!(def.kind, Kind::Import | Kind::Extension) && !def.is(Flags::REFINED)
+        };
+        let def = if span.is_empty() {
+            Some(unit.def(DeclId::FILE)).filter(|_| span.start == 0)
+        } else {
+            unit.named(unit.spelling(span)).into_iter().find(is_here)
+        };
+        Self { unit, span, def }
+    }
+
+    pub fn tree(&self) -> &'r Tree<'r> {
+        self.unit.tree
+    }
+
+    pub fn file(&self) -> &'r File<'r> {
+        self.unit.file()
+    }
+
+    pub fn path(&self) -> &'r str {
+        self.unit.path()
+    }
+
+    pub fn is_in_file_of(&self, other: &Self) -> bool {
+        self.unit == other.unit
+    }
+
+    /// Counted from 1.
+    pub fn line(&self) -> u32 {
+        self.unit.line_of(self.span.start)
+    }
+
+    /// In characters, counted from 1.
+    pub fn column(&self) -> u32 {
+        let (text, name) = self.in_line();
+        text[..name.start].chars().count() as u32 + 1
+    }
+
+    /// Its line, and its own bytes in that.
+    pub fn in_line(&self) -> (&'r str, Range<usize>) {
+        let line = self.unit.line(self.line()).unwrap_or(self.span);
+        (
+            self.unit.spelling(line),
+            (self.span.start - line.start) as usize..(self.span.end.min(line.end) - line.start) as usize,
+        )
+    }
+
+    /// Any line of its file.
+    pub fn text_of_line(&self, number: u32) -> Option<&'r str> {
+        self.unit.line(number).map(|line| self.unit.spelling(line))
+    }
+
+    pub fn name(&self) -> &'r str {
+        match self.def {
+            Some(def) if def.kind == Kind::File => match file_stem(self.path()) {
+                "mod" | "__init__" | "index" | "lib" => file_stem(crate::resolve::folder_of(self.path())),
+                stem => stem,
+            },
+            Some(def) => def.name(),
+            None => self.unit.spelling(self.span),
+        }
+    }
+
+    pub fn kind(&self) -> Option<Kind> {
+        self.def.map(|def| def.kind)
+    }
+
+    /// Its name after those of the types and functions that it is part of.
+    pub fn full_name(&self) -> String {
+        let owners = self.def.into_iter().flat_map(|def| def.ancestry().skip(1));
+        let is_shown =
+            |owner: &Def<'r>| !owner.kind.is_module() && !owner.name.is_empty() && owner.name() != "*";
+        let mut names: Vec<&str> =
+            [self.name()].into_iter().chain(owners.filter(is_shown).map(Def::name)).collect();
+        names.reverse();
+        names.join(".")
+    }
+
+    /// The lines of its definition. Without one, its own line.
+    pub fn lines(&self) -> RangeInclusive<u32> {
+        let extent = self.def.map_or(self.span, |def| def.extent);
+        self.unit.line_of(extent.start)..=self.unit.line_of(extent.end.saturating_sub(1).max(extent.start))
+    }
+
+    /// [`Self::lines`], after the comments and attributes that stand right above them.
+    pub fn lines_with_preamble(&self) -> RangeInclusive<u32> {
+        let is_preamble = |line: &u32| {
+            let text = self.text_of_line(*line).unwrap_or_default().trim_start();
+            PREAMBLE_STARTS.iter().any(|start| text.starts_with(start))
+                || text.starts_with('[') && text.ends_with(']')
+        };
+        let (first, last) = self.lines().into_inner();
+        (1..first).rev().take_while(is_preamble).last().unwrap_or(first)..=last
+    }
+
+    /// Its declaration without its body, on one line.
+    pub fn signature(&self) -> String {
+        let (line, extent) =
+            (self.unit.line(self.line()).unwrap_or(self.span), self.def.map_or(self.span, |def| def.extent));
+        let has_body = self.def.is_some_and(|def| {
+            def.body < def.extent.end && def.body > self.span.start || def.kind.is_callable()
+        });
+        let end = self.def.filter(|_| has_body).map_or(line.end, |def| def.body);
+        let text = self.unit.spelling(Span {
+            start: extent.start.max(line.start.saturating_sub(MAX_SIGNATURE_BYTES as u32)).min(line.start),
+            end,
+        });
+        let text = if text.is_empty() { self.in_line().0 } else { text };
+        let mut signature = String::new();
+        for word in text.split_whitespace() {
+            if word.starts_with(')') {
+                signature.truncate(signature.trim_end_matches(',').len());
+            }
+            let is_tight = signature.is_empty() || signature.ends_with('(') || word.starts_with(')');
+            signature.extend([if is_tight { "" } else { " " }, word]);
+            if signature.len() > MAX_SIGNATURE_BYTES {
+                signature.truncate(signature.floor_char_boundary(MAX_SIGNATURE_BYTES));
+                return signature + "…";
+            }
+        }
+        signature.trim_end_matches(['{', ' ']).to_owned()
+    }
+
+    /// The named function that it lies in, or else the type, field or variable.
+    pub fn enclosing(&self) -> Option<Self> {
+        let is_named = |def: &Def<'r>| !def.name.is_empty() && !def.kind.is_module() && def.name != self.span;
+        let around = || self.unit.enclosing(self.span.start).filter(is_named);
+        let is_function = |def: &Def<'r>| def.kind.is_callable() || def.kind == Kind::Property;
+        around()
+            .find(is_function)
+            .or_else(|| around().find(|def| !def.parent().is(Flags::LITERAL)))
+            .map(Self::from)
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.unit.is_test_at(self.span.start)
+    }
+
+    pub(super) fn tier(&self) -> Tier {
+        self.file().doc.tier()
+    }
+
+    /// Why its file has no facts, if it has none.
+    pub fn lack_of_facts(&self) -> Option<&'static str> {
+        match (self.unit.grammar, self.unit.outcome) {
+            (Some(_), Some(outcome)) if self.unit.dialect.family != "manifest" => outcome.failure(),
+            (Some(_), None) => Some("it is not parsed yet"),
+            _ => Some("there is no grammar for its language"),
+        }
+    }
+}
+
+impl PartialEq for Place<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.unit == other.unit && self.span == other.span
+    }
+}

@@ -1,0 +1,241 @@
+//! C and C++: a file sees what its headers declare, and the linker joins prototypes to definitions.
+//!
+//! No include paths are known, so a header is found by the end of its path. Headers are read
+//! breadth first, and in C only until the name is found.
+
+use std::cell::RefCell;
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use symtrail_index::facts::{Class, DeclId, Flags, Kind, Overloads, Space};
+use symtrail_index::{DocId, SegmentId, file_stem};
+
+use super::{folder_of, join, nearness};
+use crate::resolve::members::best_fitting;
+use crate::resolve::memo::Cache;
+use crate::resolve::scopes::Asked;
+use crate::resolve::value::Meaning;
+use crate::resolve::{Def, Located, Resolver, Unit};
+
+const MAX_HEADERS: usize = 4000;
+const SOURCE_EXTENSIONS: [&str; 6] = [".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"];
+
+type FileKey = (usize, SegmentId, DocId);
+
+#[derive(Default)]
+pub(super) struct Known<'r> {
+    ending_with: Cache<(usize, String), &'r [Located<'r>]>,
+    direct: Cache<FileKey, &'r [(Located<'r>, bool)]>,
+    reaches: Cache<u32, Rc<RefCell<Reach<'r>>>>,
+}
+
+/// The headers that one file has been found to include so far.
+#[derive(Default)]
+struct Reach<'r> {
+    /// How many includes lead to each.
+    distances: HashMap<FileKey, u32>,
+    /// Those whose own includes are next to be read.
+    frontier: Vec<Located<'r>>,
+    depth: u32,
+}
+
+fn key(located: &Located<'_>) -> FileKey {
+    (located.tree, located.file.segment_id, located.file.id)
+}
+
+pub(crate) fn is_header(path: &str) -> bool {
+    !SOURCE_EXTENSIONS.iter().any(|extension| path.ends_with(extension))
+}
+
+impl<'r> Resolver<'r> {
+    /// What the asking file and its headers declare in the namespace `path`.
+    pub(super) fn included(&self, path: &str, Asked { name, space, from, .. }: Asked<'r>) -> Vec<Def<'r>> {
+        let mut defs = best_fitting(self.declared_at([from.located], path, name), space);
+        let is_whole = |defs: &[Def<'r>]| {
+            let has_more = |def: &Def<'r>| {
+                def.kind.is_callable() && from.dialect.overloads != Overloads::None
+                    || def.kind.is_type() && def.is(Flags::FORWARD | Flags::SPECIAL)
+            };
+            !defs.is_empty() && !defs.iter().all(has_more)
+        };
+        if is_whole(&defs) {
+            return defs;
+        }
+        let mut files = self.declaring(None, &Class::SYMBOLS[..3], name, from).to_vec();
+        let is_direct = |located: &Located<'r>| {
+            self.direct_includes(from.located).iter().any(|(direct, _)| key(direct) == key(located))
+        };
+        files.retain(|located| {
+            key(located) != key(&from.located) && (is_header(located.file.path) || is_direct(located))
+        });
+        while !is_whole(&defs) && !files.is_empty() {
+            let nearest = self.take_nearest(from, &mut files);
+            if nearest.is_empty() {
+                break;
+            }
+            defs.extend(self.declared_at(nearest, path, name));
+            defs = best_fitting(defs, space);
+        }
+        defs
+    }
+
+    /// Takes from `files` those that `from` includes by the fewest steps, if it includes any.
+    fn take_nearest(&self, from: &'r Unit<'r>, files: &mut Vec<Located<'r>>) -> Vec<Located<'r>> {
+        let start = || Rc::new(RefCell::new(Reach { frontier: vec![from.located], ..Reach::default() }));
+        let reach = self.modules.includes.reaches.get(from.id, start);
+        let mut reach = reach.borrow_mut();
+        loop {
+            let distance = |located: &Located<'r>| reach.distances.get(&key(located)).copied();
+            if let Some(nearest) = files.iter().filter_map(distance).min() {
+                let mut taken: Vec<_> =
+                    files.extract_if(.., |located| distance(located) == Some(nearest)).collect();
+                taken.sort_by_key(|located| Reverse(nearness(located.file.path, from.path())));
+                return taken;
+            }
+            if reach.frontier.is_empty() || reach.distances.len() > MAX_HEADERS {
+                return Vec::new();
+            }
+            reach.depth += 1;
+            let Reach { distances, frontier, depth } = &mut *reach;
+            for header in std::mem::take(frontier) {
+                for &(included, is_followed) in self.direct_includes(header) {
+                    distances.entry(key(&included)).or_insert_with(|| {
+                        frontier.extend(is_followed.then_some(included));
+                        *depth
+                    });
+                }
+            }
+        }
+    }
+
+    /// Where an include fits several headers equally well, all are seen, and the first is followed.
+    fn direct_includes(&self, includer: Located<'r>) -> &'r [(Located<'r>, bool)] {
+        self.modules.includes.direct.get(key(&includer), || {
+            let (own, mut found) = (includer.file.path, Vec::new());
+            for written in self
+                .or_default(self.sources.head(&includer.file))
+                .map(|head| head.includes)
+                .unwrap_or_default()
+            {
+                let (quote, path) = written.split_at(1);
+                let beside = (quote == "\"")
+                    .then(|| self.or_default(self.sources.find(includer.tree, &join(folder_of(own), path))))
+                    .flatten();
+                let mut headers = beside.map_or_else(
+                    || self.headers_ending_with(includer.tree, path).to_vec(),
+                    |beside| vec![beside],
+                );
+                // `<stdint.h>` is the system's, even if some folder has a stand-in for it.
+                let is_on_a_path = |header: &Located<'r>| {
+                    let root = header.file.path
+                        [..header.file.path.len() - path.len().min(header.file.path.len())]
+                        .trim_end_matches('/');
+                    quote == "\""
+                        || path.contains('/')
+                        || own.starts_with(root)
+                        || root.ends_with("include") && !root.contains("compat")
+                };
+                headers.retain(|header| key(header) != key(&includer) && is_on_a_path(header));
+                let rank = |header: &Located<'r>| {
+                    (Reverse(nearness(header.file.path, own)), header.file.path.matches('/').count())
+                };
+                let best = headers.iter().map(rank).min();
+                found.extend(
+                    headers
+                        .into_iter()
+                        .filter(|header| Some(rank(header)) == best)
+                        .enumerate()
+                        .map(|(index, header)| (header, index == 0)),
+                );
+            }
+            self.keep_all(found)
+        })
+    }
+
+    /// Those of `tree`, or else the public headers of other trees.
+    fn headers_ending_with(&self, tree: usize, path: &str) -> &'r [Located<'r>] {
+        self.modules.includes.ending_with.get((tree, path.to_owned()), || {
+            let path = join("", path);
+            let path = path.trim_start_matches("../");
+            let among = |tree: Option<usize>, is_root: &dyn Fn(&str) -> bool| {
+                let mut files = self.or_default(self.sources.named(tree, file_stem(path)));
+                files.retain(|located| located.file.path.strip_suffix(path).is_some_and(is_root));
+                files
+            };
+            let mut headers = among(Some(tree), &|root| root.is_empty() || root.ends_with('/'));
+            if headers.is_empty() && self.sources.trees.len() > 1 {
+                headers = among(None, &|root| root == "include/");
+                headers.truncate(if headers.len() == 1 { 1 } else { 0 });
+            }
+            self.keep_all(headers)
+        })
+    }
+
+    /// A name that no header declares in `path`.
+    pub(super) fn beyond_includes(&self, path: &'r str, asked: Asked<'r>) -> Meaning<'r> {
+        let Asked { name, space, from, .. } = asked;
+        // A macro may have opened the outermost namespace, whose name is then not known.
+        if !path.is_empty() {
+            let inner = path.split_once('.').map_or("", |(_, inner)| inner);
+            return match self.in_namespace(inner, asked) {
+                Meaning::Found(found)
+                    if !found[0].def.unit.def(DeclId::FILE).is(Flags::IN_HIDDEN_NAMESPACE) =>
+                {
+                    Meaning::Missing
+                }
+                other => other,
+            };
+        }
+        // A header may rely on what its includers have included, and any file on a struct that it only points to.
+        if is_header(from.path()) || space == Space::Tag {
+            let files = self.declaring(Some(from.located.tree), &Class::SYMBOLS[..3], name, from);
+            let files: Vec<_> = files
+                .iter()
+                .copied()
+                .filter(|located| space == Space::Tag || is_header(located.file.path))
+                .take(3)
+                .collect();
+            let defs = if files.len() < 3 {
+                best_fitting(self.declared_at(files, "", name), space)
+            } else {
+                Vec::new()
+            };
+            if defs.iter().all(|def| def.unit == defs[0].unit && nearness(def.unit.path(), from.path()) > 0) {
+                return self.followed(defs, asked);
+            }
+        }
+        Meaning::Missing
+    }
+
+    /// The definitions of a prototype, or the prototypes of a definition.
+    pub(in crate::resolve) fn linked_with(&self, def: Def<'r>) -> Vec<Def<'r>> {
+        let unit = def.unit;
+        let namesakes = |class: Class| {
+            let files = self.declaring(Some(unit.located.tree), &[class], def.name(), unit).iter();
+            let defs =
+                files.filter_map(|&located| self.unit(located)).flat_map(|other| other.named(def.name()));
+            defs.filter(|other| {
+                !other.is(Flags::LOCAL | Flags::PRIVATE) && other.is(Flags::FORWARD) != def.is(Flags::FORWARD)
+            })
+            .collect::<Vec<_>>()
+        };
+        let includes = |source: &'r Unit<'r>, header: &Unit<'r>| {
+            source == header || !self.take_nearest(source, &mut vec![header.located]).is_empty()
+        };
+        let mut others = match (def.is(Flags::FORWARD), def.kind) {
+            (true, kind) => namesakes(if kind.is_type() { Class::Global } else { Class::Linked }),
+            (false, Kind::Function | Kind::Variable) => namesakes(Class::Prototype),
+            (false, _) => Vec::new(),
+        };
+        others.sort_by_key(|other| Reverse(nearness(other.unit.path(), unit.path())));
+        if others.len() > 1 {
+            let is_paired = |other: &Def<'r>| {
+                if def.is(Flags::FORWARD) { includes(other.unit, unit) } else { includes(unit, other.unit) }
+            };
+            let paired: Vec<Def<'r>> = others.iter().copied().take(32).filter(is_paired).collect();
+            others = if paired.is_empty() { others } else { paired };
+        }
+        others
+    }
+}

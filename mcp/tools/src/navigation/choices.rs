@@ -1,0 +1,67 @@
+//! A name alone may mean several symbols, of which the caller then has to choose one.
+
+use symtrail_engine::navigate::{Navigator, Subject};
+use symtrail_engine::{Result, refuse};
+
+use super::listing::{Item, Listing, described, share};
+use crate::args::Args;
+use crate::cursor::{Cursors, Position};
+use crate::registry::{Context, Reply};
+use crate::search::notes;
+use crate::text::{abridged, counted};
+
+const MAX_LISTED: usize = 20;
+
+pub(crate) enum Chosen<'r> {
+    One(Subject<'r>),
+    Several(Reply),
+}
+
+pub(crate) fn choose<'r>(
+    context: &Context<'_>,
+    args: &Args,
+    navigator: &Navigator<'r>,
+    cursors: &Cursors<'_>,
+    symbol: &str,
+    within: &str,
+) -> Result<Chosen<'r>> {
+    let mut choices = navigator.choices(symbol, within.trim_matches('/'))?;
+    match choices.subjects.len() {
+        0 => {
+            let place = match (navigator.home(), within) {
+                (Some(home), "") => format!(" in {}", home.name),
+                (Some(home), _) => format!(" in {within} of {}", home.name),
+                (None, _) => String::new(),
+            };
+            let hint = notes::unparsed(navigator.unparsed())
+                .map_or_else(|| navigator.hint(symbol), |note| Ok(format!("; {note}")))?;
+            refuse!("no symbol {:?} is defined{place}{hint}", abridged(symbol))
+        }
+        1 if !choices.is_partial => return Ok(Chosen::One(choices.subjects.remove(0))),
+        _ => {}
+    }
+    let (uses, are_all_counted) = navigator.use_counts(&choices.subjects)?;
+    let mut ranked: Vec<_> =
+        choices.subjects.iter().map(|subject| subject.definitions[0]).zip(uses).collect();
+    ranked.sort_by_key(|(place, uses)| (place.is_test(), std::cmp::Reverse(*uses)));
+    let mut listing = Listing::default();
+    let start = cursors.start(args, &mut listing.notes)?.item;
+    for &(place, uses) in ranked.iter().skip(start).take(MAX_LISTED) {
+        let used =
+            format!("{}{}", if are_all_counted { "" } else { "at least " }, counted(uses as u64, "use"));
+        let line = format!("{} · {used} · symbol=\"{}\"", described(&place), place.selector());
+        listing
+            .push_alone(Item::new(place, None).with("uses", uses).with("selector", place.selector()), &line);
+    }
+    let end = start + listing.len();
+    listing.next_cursor = (end < ranked.len()).then(|| cursors.at(Position { item: end, within: 0 }));
+    listing.totals.extend([("ambiguous".to_owned(), true.into()), ("total".to_owned(), ranked.len().into())]);
+    let count = share(listing.len(), ranked.len(), !choices.is_partial, "symbol");
+    listing
+        .reply(
+            context,
+            navigator,
+            &format!("{} is ambiguous: {count}; call again with one of them", abridged(symbol)),
+        )
+        .map(Chosen::Several)
+}

@@ -1,0 +1,18 @@
+//! The tools that know what names mean.
+
+mod choices;
+mod definition;
+mod implementations;
+mod listing;
+mod outline;
+mod position;
+mod references;
+mod symbols;
+
+pub(crate) use choices::{Chosen, choose};
+pub(crate) use definition::TOOL as DEFINITION;
+pub(crate) use implementations::TOOL as IMPLEMENTATIONS;
+pub(crate) use outline::TOOL as OUTLINE;
+pub(crate) use position::reach;
+pub(crate) use references::TOOL as REFERENCES;
+pub(crate) use symbols::TOOL as SYMBOLS;
