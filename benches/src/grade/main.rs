@@ -195,13 +195,33 @@ fn grade_references(
     };
     for one in &listed {
         let is_right = oracle.definitions_of(one).any(is_part);
+        if !is_right {
+            grades.misses += &format!(
+                "{}\tlisted\tuse\t{}\t{}:{}\t{}:{}\t\t\n",
+                navigator.trees()[0].name,
+                subject.name,
+                one.path,
+                one.line,
+                definition.path,
+                definition.line
+            );
+        }
         grades.references.add(Verdict {
             is_defined: is_right,
             is_claimed: true,
             rank: is_right.then_some(0),
         });
     }
-    for _ in oracle.uses_of(definition).filter(|one| !listed.contains(one)) {
+    for one in oracle.uses_of(definition).filter(|one| !listed.contains(one)) {
+        grades.misses += &format!(
+            "{}\tunlisted\tuse\t{}\t{}:{}\t\t{}:{}\t\n",
+            navigator.trees()[0].name,
+            subject.name,
+            one.path,
+            one.line,
+            definition.path,
+            definition.line
+        );
         grades.references.add(Verdict { is_defined: true, is_claimed: false, rank: None });
     }
     Ok(())

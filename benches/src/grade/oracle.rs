@@ -2,9 +2,10 @@
 //!
 //! Only occurrences that are one word are taken, since an operator or a quoted path is no name. So
 //! are only those whose word is not a keyword, and, for scip-python, only those whose word is their
-//! symbol's name: after `import *` it gives the symbols of other names.
+//! symbol's name: after `import *` it gives the symbols of other names. A use is also left out
+//! if its symbol is of the repository's own package and has no definition, since nothing is known to be right.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -81,7 +82,14 @@ impl Oracle {
                 }
             }
         }
-        oracle.uses = uses.into_values().collect();
+        // Every C++ program may add to `std`, which is still the library's.
+        oracle.definitions.retain(|symbol, _| !symbol.ends_with("@N@std`/std/"));
+        let own: HashSet<&str> = oracle.definitions.keys().map(|symbol| package_of(symbol)).collect();
+        let names_packages = tool.starts_with("scip-") || tool == "rust-analyzer";
+        let can_be_judged = |symbol: &String| {
+            !names_packages || oracle.definitions.contains_key(symbol) || !own.contains(package_of(symbol))
+        };
+        oracle.uses = uses.into_values().filter(|one| one.symbols.iter().any(can_be_judged)).collect();
         for (index, one) in oracle.uses.iter().enumerate() {
             one.symbols.iter().for_each(|symbol| oracle.users.entry(symbol.clone()).or_default().push(index));
         }
@@ -139,4 +147,9 @@ fn ends_with_name(symbol: &str, word: &str) -> bool {
     plain
         .strip_suffix(word)
         .is_some_and(|before| !before.ends_with(|letter: char| letter.is_alphanumeric() || letter == '_'))
+}
+
+/// A symbol's scheme, manager, package and version.
+fn package_of(symbol: &str) -> &str {
+    symbol.match_indices(' ').nth(3).map_or(symbol, |(end, _)| &symbol[..end])
 }

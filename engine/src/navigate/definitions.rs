@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use symtrail_index::facts::{Flags, Kind, Span};
+use symtrail_index::facts::{Flags, Kind, Overloads, Span};
 
 use super::{Evidence, Link, Navigator, Place};
 use crate::error::Result;
@@ -67,10 +67,10 @@ impl<'r> Navigator<'r> {
                 .nth(column as usize - 1)
                 .map_or(line.end, |(at, _)| line.start + at as u32);
             let is_there = |word: &Span| {
-                (word.start..=word.end).contains(&offset)
+                (word.start.saturating_sub(1)..=word.end).contains(&offset)
                     && wanted.is_none_or(|name| unit.spelling(*word) == name)
             };
-            match words_on(number).filter(is_there).last() {
+            match words_on(number).filter(is_there).min_by_key(|word| !word.contains(offset)) {
                 Some(word) => return Ok(Place::in_text(unit, word)),
                 None if wanted.is_none() => refuse!(
                     "there is no name at column {column} of line {number} of {path}; give symbol instead"
@@ -180,6 +180,7 @@ impl<'r> Navigator<'r> {
                 .filter(|_| !is_used)
                 .map(|import| import.value),
         );
+        let is_missing = exprs.iter().any(|&site| self.resolver.is_missing(unit, site));
         let (mut defs, mut rest) = (Vec::new(), Resolution::Unknown);
         for expr in exprs {
             match self.resolver.resolve(unit, expr) {
@@ -190,10 +191,17 @@ impl<'r> Navigator<'r> {
                 Resolution::Unknown => {}
             }
         }
-        for def in declared.into_iter().filter(|def| !def.is(Flags::ASSIGNED) || !is_used) {
-            defs.extend(Vec::from_iter(
-                self.resolver.definitions_of(def).into_iter().filter(|def| !defs.contains(def)),
-            ));
+        // A key of a literal declares nothing if it may be a member of the type that its place expects.
+        let is_new = |def: &Def<'r>| {
+            !is_used || !def.is(Flags::ASSIGNED) && (!def.parent().is(Flags::LITERAL) || is_missing)
+        };
+        for def in declared.into_iter().filter(is_new) {
+            let has_overloads = def.unit.dialect.overloads != Overloads::None;
+            let signatures =
+                if def.kind.is_callable() && !has_overloads { self.resolver.twins(def) } else { &[] };
+            for part in self.resolver.definitions_of(def).into_iter().chain(signatures.iter().copied()) {
+                defs.extend((!defs.contains(&part)).then_some(part));
+            }
         }
         if defs.is_empty() { rest } else { Resolution::Defined(defs) }
     }
@@ -212,6 +220,7 @@ impl<'r> Navigator<'r> {
             });
             files.sort_by_key(|located| (located.file.path != place.path(), distance(located)));
         })?;
+        places.retain(|other| other.unit == place.unit || !other.def.is_some_and(|def| def.is(Flags::LOCAL)));
         // What follows a dot is no variable of a file, unless modules are not told from objects.
         let is_member = place.unit.text[..place.span.range().start].ends_with(['.', '>']);
         places.sort_by_key(|other| is_member && other.def.is_some_and(|def| def.parent().kind.is_module()));

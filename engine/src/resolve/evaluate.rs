@@ -1,6 +1,6 @@
 //! From expressions and declarations to values.
 
-use symtrail_index::facts::{DeclId, Expr, ExprId, Flags, Kind, List, Modules, Overloads, Space};
+use symtrail_index::facts::{DeclId, Expr, ExprId, Flags, Kind, List, Modules, Overloads, Space, Span};
 
 use super::value::{Found, Meaning, Outside, Value};
 use super::{Def, Resolver, Unit};
@@ -29,24 +29,25 @@ impl<'r> Resolver<'r> {
         match unit.facts[expr] {
             Expr::Name(name, own) => self.lookup(unit, name, space(own)),
             Expr::Local(_, id) | Expr::Decl(id) => self.follow(unit.def(id), Space::Any),
-            Expr::Member(name, Space::Case, of) => {
-                match self.member(self.value(unit, of), unit.spelling(name), Space::Case, unit) {
-                    found @ Meaning::Found(_) => found,
-                    Meaning::Value(Value::Outside(outside))
-                        if outside.name.is_empty() || !outside.package.is_empty() =>
-                    {
-                        Meaning::Value(Value::Outside(outside))
-                    }
-                    Meaning::Value(Value::Unknown) => Meaning::default(),
-                    _ => self.lookup(unit, name, Space::Field),
-                }
-            }
+            Expr::Member(name, Space::Case, of) => self.member_or_name(self.value(unit, of), name, unit),
             Expr::Member(name, own, of) => {
                 self.member(self.value(unit, of), unit.spelling(name), space(own), unit)
             }
             Expr::Label(name, call) => self.labelled(unit, call, unit.spelling(name)),
             Expr::Module(path) => self.module(unit, unit.spelling(path)),
             _ => Meaning::Value(self.value(unit, expr)),
+        }
+    }
+
+    fn member_or_name(&self, of: Value<'r>, name: Span, unit: &'r Unit<'r>) -> Meaning<'r> {
+        match (self.member(of, unit.spelling(name), Space::Case, unit), of) {
+            (found @ Meaning::Found(_), _) => found,
+            // A key that is named like a variable is still far more often a field.
+            (member, Value::Unknown | Value::Outside(_)) if unit.dialect.is_structural => member,
+            (member, _) => match self.lookup(unit, name, Space::Field) {
+                found @ Meaning::Found(_) => found,
+                _ => member,
+            },
         }
     }
 
@@ -164,6 +165,7 @@ impl<'r> Resolver<'r> {
             Kind::File | Kind::Module => Value::Scope(def),
             Kind::Import => self.value_of(self.follow(def, Space::Any)),
             Kind::Alias if def.bases().is_empty() => self.type_of(self.typed(unit, def.ty)),
+            Kind::Variant if unit.dialect.overloads != Overloads::None => Value::Object(def.parent(), &[]),
             Kind::Variant if def.children().all(|child| child.kind != Kind::Field) => Value::Object(def, &[]),
             kind if kind.is_type() || matches!(kind, Kind::Variant | Kind::Signature) => {
                 let whole = if def.is(Flags::FORWARD) { self.twins(def).first().copied() } else { None };

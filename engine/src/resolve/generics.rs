@@ -29,6 +29,15 @@ impl<'r> Resolver<'r> {
                 bindings
                     .extend(parameter.filter(|_| value.is_known()).map(|parameter| (Some(parameter), value)));
             }
+            for parameter in
+                parameters.filter(|parameter| parameter.value.is_known() && !def.kind.is_callable())
+            {
+                let default = self.substitute(
+                    self.typed(parameter.unit, parameter.value),
+                    self.keep_all(bindings.iter().copied()),
+                );
+                bindings.extend(default.is_known().then_some((Some(parameter), default)));
+            }
             self.keep_all(bindings.into_iter().chain(earlier.iter().copied()))
         };
         if unit.facts[generic].used_name().is_some()
@@ -46,6 +55,19 @@ impl<'r> Resolver<'r> {
                 overloads.iter().map(|found| Found { bindings: given(found.def, found.bindings), ..*found }),
             )),
             Value::Outside(outside) => {
+                // By convention, a library's `FxHashMap` or `ImmutableList` works like the standard one.
+                let last_word =
+                    outside.name.rfind(char::is_uppercase).map_or("", |start| &outside.name[start..]);
+                if let [Found { def, .. }] =
+                    *self.in_prelude(self.keep_text(&format!("__Like{last_word}")), Space::Type, unit).found()
+                {
+                    let bindings = given(def, &[]);
+                    return if def.kind == Kind::Alias {
+                        self.substitute(self.declared(def), bindings)
+                    } else {
+                        self.type_of(Value::Object(def, bindings))
+                    };
+                }
                 let is_closed = outside.is_closed
                     && arguments.iter().all(|&argument| self.is_foreign(self.typed(unit, argument)));
                 Value::Outside(self.keep(Outside { is_closed, ..*outside }))

@@ -139,10 +139,13 @@ impl<'r> Resolver<'r> {
         space: Space,
         from: &'r Unit<'r>,
     ) -> Meaning<'r> {
+        if name == "self" {
+            return Meaning::Value(Value::Outside(outside));
+        }
         let root = outside.package.split(['.', '/']).next().unwrap_or_default();
         let described = match outside.is_path && from.dialect.standard_packages.contains(&root) {
             true => self.in_prelude(name, space, from),
-            false => self.added_to_outside(outside.name, name, space, from),
+            false => self.added_to_outside(outside.name, None, name, space, from),
         };
         described.or_else(|| {
             let is_path = outside.is_path && !name.starts_with(char::is_uppercase);
@@ -165,7 +168,14 @@ impl<'r> Resolver<'r> {
     }
 
     /// A member that the asking tree adds to the outside type `ty`, or to all types if that is `*`.
-    fn added_to_outside(&self, ty: &'r str, name: &'r str, space: Space, from: &'r Unit<'r>) -> Meaning<'r> {
+    fn added_to_outside(
+        &self,
+        ty: &'r str,
+        receiver: Option<Value<'r>>,
+        name: &'r str,
+        space: Space,
+        from: &'r Unit<'r>,
+    ) -> Meaning<'r> {
         if from.dialect.modules == Modules::Namespaces {
             return self.extension_method(None, name, from);
         }
@@ -177,7 +187,15 @@ impl<'r> Resolver<'r> {
             files.iter().filter_map(|&located| self.unit(located)).flat_map(|unit| unit.named(ty));
         let mut found = Vec::new();
         for extension in extensions.filter(|def| def.kind == Kind::Extension) {
-            if ty == "*" || matches!(self.typed(extension.unit, extension.ty), Value::Outside(_)) {
+            let applies = match (self.typed(extension.unit, extension.ty), receiver) {
+                (Value::Object(parameter, _), Some(receiver)) => {
+                    let mut bounds =
+                        parameter.bases().iter().filter_map(|&bound| self.named_type(parameter.unit, bound));
+                    bounds.all(|bound| self.seen_as(receiver, bound, from).is_some())
+                }
+                (target, _) => matches!(target, Value::Outside(_)),
+            };
+            if applies {
                 let traits =
                     extension.bases().iter().filter_map(|&base| self.named_type(extension.unit, base));
                 // A library's own trait is implemented for its type many times over.
@@ -245,7 +263,7 @@ impl<'r> Resolver<'r> {
             Modules::Namespaces if receiver.is_instance => {
                 self.extension_method(Some(receiver.value), name, from)
             }
-            Modules::Crates => self.added_to_outside("*", name, space, from),
+            Modules::Crates => self.added_to_outside("*", Some(receiver.value), name, space, from),
             _ => Meaning::Missing,
         };
         self.inherited(receiver, lineage.ancestors, name, space)

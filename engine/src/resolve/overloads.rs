@@ -1,10 +1,10 @@
 //! Chooses among functions of one name: by the number of arguments, and then by their types.
 
-use symtrail_index::facts::{Expr, Flags, Overloads};
+use symtrail_index::facts::{Flags, Overloads};
 
 use super::calls::Call;
 use super::value::{Found, Value};
-use super::{Resolver, Unit};
+use super::{Def, Resolver, Unit};
 
 const MISMATCH: i32 = -100;
 const CONVERTIBLE: i32 = 2;
@@ -24,7 +24,10 @@ impl<'r> Resolver<'r> {
         }
         let Some(best) = scored.iter().map(|(score, _)| *score).max() else { return candidates };
         let mut chosen: Vec<Found<'r>> = Vec::new();
-        for (_, found) in scored.into_iter().filter(|(score, _)| *score == best) {
+        // In C++ so much converts that only a clear lead decides.
+        let margin = if call.unit.dialect.overloads == Overloads::Hiding { EXACT / 3 } else { 0 };
+        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        for (_, found) in scored.into_iter().filter(|(score, _)| *score >= best - margin) {
             let is_overridden = |earlier: &Found<'r>| {
                 earlier.def.parent() != found.def.parent() && self.take_the_same(earlier, &found, call.unit)
             };
@@ -195,25 +198,19 @@ impl<'r> Resolver<'r> {
         }
     }
 
-    fn ancestors_include(&self, def: super::Def<'r>, name: &str, from: &'r Unit<'r>) -> bool {
+    fn ancestors_include(&self, def: Def<'r>, name: &str, from: &'r Unit<'r>) -> bool {
         self.lineage(def, from).ancestors.iter().any(|ancestor| ancestor.def.name() == name)
     }
 }
 
-/// Whether `function` takes that many arguments, by those names.
-pub(super) fn takes(function: &Found<'_>, call: Call<'_>) -> bool {
-    if !function.def.kind.is_callable() {
-        return true;
-    }
+/// Whether `function` has a parameter for each argument, and is given all that it requires.
+fn takes<'r>(function: &Found<'r>, call: Call<'r>) -> bool {
     let parameters = function.parameters();
-    let required =
-        parameters.iter().filter(|parameter| !parameter.is(Flags::OPTIONAL | Flags::VARIADIC)).count();
+    let taking: Vec<_> = (0..call.arguments.len()).map(|index| call.parameter(&parameters, index)).collect();
     let is_variadic = parameters.iter().any(|parameter| parameter.is(Flags::VARIADIC));
-    let has_place = |&argument: &_| match call.unit.facts[argument] {
-        Expr::Named(name, _) => {
-            parameters.iter().any(|parameter| parameter.name() == call.unit.spelling(name))
-        }
-        _ => call.arguments.len() <= parameters.len(),
+    let is_given = |parameter: &Def<'r>| {
+        parameter.is(Flags::OPTIONAL | Flags::VARIADIC) || taking.contains(&Some(*parameter))
     };
-    call.arguments.len() >= required && (is_variadic || call.arguments.iter().all(has_place))
+    !function.def.kind.is_callable()
+        || parameters.iter().all(is_given) && (is_variadic || !taking.contains(&None))
 }

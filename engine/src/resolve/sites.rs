@@ -72,6 +72,11 @@ impl<'r> Resolver<'r> {
         Resolution::Defined(whole)
     }
 
+    /// Whether the place where `site` is looked for is known, and lacks it.
+    pub(crate) fn is_missing(&self, unit: &'r Unit<'r>, site: ExprId) -> bool {
+        matches!(self.meaning(unit, site), Meaning::Missing)
+    }
+
     /// `def`, after what it is only the declaration of.
     pub(crate) fn definitions_of(&self, def: Def<'r>) -> Vec<Def<'r>> {
         match def.unit.dialect.modules {

@@ -74,7 +74,7 @@ impl<'r> Resolver<'r> {
                 };
                 twins.retain(is_apart);
                 if parent.kind.is_module() {
-                    twins.extend(self.linked_with(def).into_iter().filter(has_same_path));
+                    twins.extend(self.linked_with(def));
                 }
                 twins
             }

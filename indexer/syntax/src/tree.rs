@@ -39,6 +39,26 @@ pub(crate) struct Node<'t> {
     index: u32,
 }
 
+/// Pieces of a text, put together for the parser.
+#[derive(Default)]
+pub(crate) struct Excerpt {
+    pub(crate) bytes: Vec<u8>,
+    /// Where each byte is from.
+    pub(crate) places: Vec<u32>,
+}
+
+impl Excerpt {
+    /// Adds `piece` as the text at `start`, after a space if there is a gap before that.
+    pub(crate) fn push(&mut self, piece: &str, start: u32) {
+        if let Some(&last) = self.places.last().filter(|&&last| last + 1 != start) {
+            self.bytes.push(b' ');
+            self.places.push(last);
+        }
+        self.bytes.extend_from_slice(piece.as_bytes());
+        self.places.extend(start..start + piece.len() as u32);
+    }
+}
+
 impl Names {
     pub(crate) fn of(grammar: &tree_sitter::Language) -> Self {
         let kind = |id| {
@@ -53,22 +73,31 @@ impl Names {
 }
 
 impl<'s> Tree<'s> {
-    /// Parses `source`, whose first byte stands for byte `origin` of `text`.
-    pub(crate) fn parse(language: &'static Language, source: &[u8], text: &'s str, origin: i64) -> Self {
+    /// Parses `source`. `place` gives the byte of `text` that one of its bytes stands for.
+    pub(crate) fn parse(
+        language: &'static Language,
+        source: &[u8],
+        text: &'s str,
+        place: impl Fn(usize) -> u32,
+    ) -> Self {
         thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
         let grammar = (language.grammar)();
         let parsed = PARSER.with_borrow_mut(|parser| {
             parser.set_language(&grammar).expect("the grammars fit this version of tree-sitter");
             parser.parse(source, None).expect("nothing cancels a parse")
         });
-        let place = |offset: usize| (offset as i64 + origin).clamp(0, text.len() as i64) as u32;
+
         let (root, mut cursor, mut parent) = (parsed.root_node(), parsed.walk(), NONE);
         let mut nodes: Vec<Entry> = Vec::with_capacity(root.descendant_count());
         'nodes: loop {
             let (node, index) = (cursor.node(), nodes.len() as u32);
+            let bytes = node.byte_range();
             // An extra that is no error is a comment, and an empty node was made up to mend an error.
-            if index == 0 || (!node.byte_range().is_empty() && (!node.is_extra() || node.is_error())) {
-                let span = Span { start: place(node.start_byte()), end: place(node.end_byte()) };
+            if index == 0 || (!bytes.is_empty() && (!node.is_extra() || node.is_error())) {
+                let span = Span {
+                    start: place(bytes.start),
+                    end: (place(bytes.end.max(1) - 1) + 1).min(text.len() as u32),
+                };
                 let field = cursor.field_id().map_or(0, u16::from);
                 nodes.push(Entry { kind: node.kind_id(), field, span, parent, end: index + 1 });
                 if cursor.goto_first_child() {

@@ -49,7 +49,8 @@ fn five_servers_share_a_data_directory_and_one_is_killed() {
     }
     drop(servers);
     assert_eq!(program.run(&["sync"]).err, "");
-    assert_eq!(std::fs::read_dir(program.data.path.join("index")).unwrap().count(), 2);
+    // The manifest, one segment and its facts.
+    assert_eq!(std::fs::read_dir(program.data.path.join("index")).unwrap().count(), 3);
 }
 
 #[test]

@@ -104,7 +104,7 @@ impl Flags {
     pub const IN_HIDDEN_NAMESPACE: Self = Self(1 << 16);
     /// A template's specialisation, which its name alone does not mean.
     pub const SPECIAL: Self = Self(1 << 17);
-    /// An import that other files see, or the receiver of an extension method.
+    /// What reaches further than its kind does: an import, a Rust macro or their module, the receiver of an extension method.
     pub const EXPORTED: Self = Self(1 << 18);
     /// An attribute that an assignment declares, unless a supertype has it.
     pub const ASSIGNED: Self = Self(1 << 19);

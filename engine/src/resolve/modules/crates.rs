@@ -6,7 +6,7 @@ use symtrail_index::{file_name, file_stem};
 use super::packages::Manifest;
 use super::{folder_of, join, nearness};
 use crate::resolve::scopes::Asked;
-use crate::resolve::value::Meaning;
+use crate::resolve::value::{Meaning, Value};
 use crate::resolve::{Def, Resolver, Unit};
 
 const MAX_NESTING: usize = 64;
@@ -118,26 +118,37 @@ impl<'r> Resolver<'r> {
         )
     }
 
-    /// `macro_rules!` ignores modules. The nearest of that name is meant.
-    pub(super) fn textual_macro(&self, near: &'r Unit<'r>, name: &'r str) -> Meaning<'r> {
-        let manifest =
-            self.manifests_around(near, "Cargo.toml").next().map_or("", |manifest| manifest.folder);
+    /// `macro_rules!` is seen in its module's descendants, beyond a module with `#[macro_use]`, and
+    /// all over its crate with `#[macro_export]`.
+    pub(super) fn textual_macro(&self, scope: Def<'r>, name: &'r str) -> Meaning<'r> {
+        let near = scope.unit;
         let files = self.declaring(Some(near.located.tree), &[Class::Global], name, near).iter();
-        let units = files
-            .filter(|located| located.file.path.starts_with(manifest))
-            .filter_map(|&located| self.unit(located));
-        let macros = units
-            .flat_map(|unit| unit.named(name))
-            .filter(|def| def.kind == Kind::Macro && !def.is(Flags::LOCAL));
-        let is_seen = |def: &Def<'r>| {
-            def.unit == near
-                || self.crate_root(def.unit) == self.crate_root(near)
-                || file_name(self.crate_root(def.unit).path()) == "lib.rs"
+        let macros = files.filter_map(|&located| self.unit(located)).flat_map(|unit| unit.named(name));
+        let around =
+            || std::iter::successors(Some(scope), |&module| self.parent_module(module)).take(MAX_NESTING);
+        let spreads = |&module: &Def<'r>| {
+            let declaration =
+                if module.id == DeclId::FILE { self.declaration_of(module.unit)? } else { module };
+            declaration.is(Flags::EXPORTED).then(|| self.parent_module(module))?
         };
-        self.meaning_of(
-            macros.filter(is_seen).min_by_key(|def| {
-                (def.unit != near, std::cmp::Reverse(nearness(def.unit.path(), near.path())))
-            }),
-        )
+        let is_seen = |def: &Def<'r>| match def.is(Flags::EXPORTED) {
+            true => self.crate_root(def.unit) == self.crate_root(near) || self.uses_macros_of(near, def.unit),
+            false => std::iter::successors(Some(def.parent()), spreads)
+                .take(MAX_NESTING)
+                .any(|holder| around().any(|outer| outer == holder)),
+        };
+        let seen = macros.filter(|def| def.kind == Kind::Macro && !def.is(Flags::LOCAL)).filter(is_seen);
+        self.meaning_of(seen.max_by_key(|def| (def.unit == near, nearness(def.unit.path(), near.path()))))
+    }
+
+    /// Whether the root of the crate of `user` imports the crate of `provider`, as `#[macro_use]` needs.
+    fn uses_macros_of(&self, user: &'r Unit<'r>, provider: &'r Unit<'r>) -> bool {
+        let (root, wanted) =
+            (self.crate_root(user), Value::Scope(self.crate_root(provider).def(DeclId::FILE)));
+        root.defs().any(|import| {
+            import.kind == Kind::Import
+                && import.is(Flags::EXPORTED)
+                && self.value(root, import.value) == wanted
+        })
     }
 }

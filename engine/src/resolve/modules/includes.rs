@@ -15,11 +15,16 @@ use super::{folder_of, join, nearness};
 use crate::resolve::members::best_fitting;
 use crate::resolve::memo::Cache;
 use crate::resolve::scopes::Asked;
-use crate::resolve::value::Meaning;
+use crate::resolve::value::{Meaning, Value};
 use crate::resolve::{Def, Located, Resolver, Unit};
 
 const MAX_HEADERS: usize = 4000;
+/// Of the files that define a prototype's name, as each processor's folder may, the nearest are read.
+const MAX_LINKED: usize = 24;
 const SOURCE_EXTENSIONS: [&str; 6] = [".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"];
+
+const SYSTEM_HEADERS: &str = "assert ctype dirent dlfcn errno fcntl float getopt inttypes limits locale malloc math poll pthread \
+    setjmp signal stdarg stdatomic stdbool stddef stdint stdio stdlib string strings time unistd wchar windows";
 
 type FileKey = (usize, SegmentId, DocId);
 
@@ -44,22 +49,38 @@ fn key(located: &Located<'_>) -> FileKey {
     (located.tree, located.file.segment_id, located.file.id)
 }
 
+fn without_outermost(namespace: &str) -> &str {
+    namespace.split_once('.').map_or("", |(_, inner)| inner)
+}
+
 pub(crate) fn is_header(path: &str) -> bool {
     !SOURCE_EXTENSIONS.iter().any(|extension| path.ends_with(extension))
 }
 
 impl<'r> Resolver<'r> {
     /// What the asking file and its headers declare in the namespace `path`.
-    pub(super) fn included(&self, path: &str, Asked { name, space, from, .. }: Asked<'r>) -> Vec<Def<'r>> {
-        let mut defs = best_fitting(self.declared_at([from.located], path, name), space);
-        let is_whole = |defs: &[Def<'r>]| {
-            let has_more = |def: &Def<'r>| {
-                def.kind.is_callable() && from.dialect.overloads != Overloads::None
-                    || def.kind.is_type() && def.is(Flags::FORWARD | Flags::SPECIAL)
-            };
-            !defs.is_empty() && !defs.iter().all(has_more)
+    pub(super) fn included(&self, path: &str, asked: Asked<'r>) -> Vec<Def<'r>> {
+        let defs = self.included_where(path, asked, |_| true);
+        if !defs.is_empty() || path.is_empty() {
+            return defs;
+        }
+        // A macro may have opened the outermost namespace, whose name is then not known.
+        self.included_where(without_outermost(path), asked, |def| {
+            def.kind != Kind::Import && def.unit.def(DeclId::FILE).is(Flags::IN_HIDDEN_NAMESPACE)
+        })
+    }
+
+    fn included_where(&self, path: &str, asked: Asked<'r>, counts: fn(&Def<'r>) -> bool) -> Vec<Def<'r>> {
+        let Asked { name, space, from, .. } = asked;
+        let declared =
+            |files: Vec<Located<'r>>| self.declared_at(files, path, name).into_iter().filter(counts);
+        let has_more = |def: &Def<'r>| match def.kind {
+            Kind::Struct | Kind::Enum if space != Space::Tag => true,
+            kind if kind.is_type() => def.is(Flags::FORWARD | Flags::SPECIAL),
+            kind => kind.is_callable() && from.dialect.overloads != Overloads::None,
         };
-        if is_whole(&defs) {
+        let mut defs = best_fitting(declared(vec![from.located]).collect(), space);
+        if !defs.iter().all(has_more) {
             return defs;
         }
         let mut files = self.declaring(None, &Class::SYMBOLS[..3], name, from).to_vec();
@@ -69,15 +90,30 @@ impl<'r> Resolver<'r> {
         files.retain(|located| {
             key(located) != key(&from.located) && (is_header(located.file.path) || is_direct(located))
         });
-        while !is_whole(&defs) && !files.is_empty() {
+        while defs.iter().all(has_more) && !files.is_empty() {
             let nearest = self.take_nearest(from, &mut files);
             if nearest.is_empty() {
                 break;
             }
-            defs.extend(self.declared_at(nearest, path, name));
+            defs.extend(declared(nearest));
             defs = best_fitting(defs, space);
         }
         defs
+    }
+
+    /// The nearest place that opens the namespace `path`.
+    pub(super) fn included_namespace(&self, path: &'r str, from: &'r Unit<'r>) -> Option<Def<'r>> {
+        let opened_in = |unit: &'r Unit<'r>| {
+            unit.defs().find(|def| def.kind == Kind::Module && self.namespace_of(*def) == path)
+        };
+        opened_in(from).or_else(|| {
+            let nearest =
+                self.take_nearest(from, &mut self.declaring(None, &[Class::Namespace], path, from).to_vec());
+            nearest
+                .into_iter()
+                .find_map(|located| opened_in(self.unit(located)?))
+                .or_else(|| self.namespace_definition(path, from))
+        })
     }
 
     /// Takes from `files` those that `from` includes by the fewest steps, if it includes any.
@@ -127,14 +163,15 @@ impl<'r> Resolver<'r> {
                     |beside| vec![beside],
                 );
                 // `<stdint.h>` is the system's, even if some folder has a stand-in for it.
+                let is_standard = path.starts_with("sys/")
+                    || SYSTEM_HEADERS.split(' ').any(|name| path.strip_suffix(".h") == Some(name))
+                    || !path.contains('.');
                 let is_on_a_path = |header: &Located<'r>| {
-                    let root = header.file.path
-                        [..header.file.path.len() - path.len().min(header.file.path.len())]
-                        .trim_end_matches('/');
+                    let root = header.file.path.strip_suffix(path).unwrap_or_default();
                     quote == "\""
-                        || path.contains('/')
-                        || own.starts_with(root)
-                        || root.ends_with("include") && !root.contains("compat")
+                        || !is_standard
+                        || root == "include/"
+                        || own.starts_with(root.trim_end_matches("include/"))
                 };
                 headers.retain(|header| key(header) != key(&includer) && is_on_a_path(header));
                 let rank = |header: &Located<'r>| {
@@ -175,17 +212,11 @@ impl<'r> Resolver<'r> {
     /// A name that no header declares in `path`.
     pub(super) fn beyond_includes(&self, path: &'r str, asked: Asked<'r>) -> Meaning<'r> {
         let Asked { name, space, from, .. } = asked;
-        // A macro may have opened the outermost namespace, whose name is then not known.
         if !path.is_empty() {
-            let inner = path.split_once('.').map_or("", |(_, inner)| inner);
-            return match self.in_namespace(inner, asked) {
-                Meaning::Found(found)
-                    if !found[0].def.unit.def(DeclId::FILE).is(Flags::IN_HIDDEN_NAMESPACE) =>
-                {
-                    Meaning::Missing
-                }
-                other => other,
-            };
+            let inner = self.keep_text([without_outermost(path), name].join(".").trim_start_matches('.'));
+            return self
+                .namespace_definition(inner, from)
+                .map_or(Meaning::Missing, |_| Meaning::Value(Value::Namespace(inner)));
         }
         // A header may rely on what its includers have included, and any file on a struct that it only points to.
         if is_header(from.path()) || space == Space::Tag {
@@ -202,39 +233,46 @@ impl<'r> Resolver<'r> {
                 Vec::new()
             };
             if defs.iter().all(|def| def.unit == defs[0].unit && nearness(def.unit.path(), from.path()) > 0) {
-                return self.followed(defs, asked);
+                return self.followed(defs, asked).or_else(|| self.hidden_namespace(asked));
             }
         }
-        Meaning::Missing
+        self.hidden_namespace(asked)
+    }
+
+    /// What stands before `::` and is declared nowhere may be a namespace that a macro opens.
+    fn hidden_namespace(&self, Asked { name, from, offset, .. }: Asked<'r>) -> Meaning<'r> {
+        let is_scope =
+            from.text.get(offset as usize + name.len()..).is_some_and(|rest| rest.starts_with("::"));
+        if is_scope && name != "std" { Meaning::Value(Value::Namespace(name)) } else { Meaning::Missing }
     }
 
     /// The definitions of a prototype, or the prototypes of a definition.
     pub(in crate::resolve) fn linked_with(&self, def: Def<'r>) -> Vec<Def<'r>> {
-        let unit = def.unit;
-        let namesakes = |class: Class| {
-            let files = self.declaring(Some(unit.located.tree), &[class], def.name(), unit).iter();
-            let defs =
-                files.filter_map(|&located| self.unit(located)).flat_map(|other| other.named(def.name()));
-            defs.filter(|other| {
-                !other.is(Flags::LOCAL | Flags::PRIVATE) && other.is(Flags::FORWARD) != def.is(Flags::FORWARD)
-            })
-            .collect::<Vec<_>>()
+        let (unit, is_forward) = (def.unit, def.is(Flags::FORWARD));
+        let class = match def.kind {
+            kind if is_forward && kind.is_type() => Class::Global,
+            _ if is_forward => Class::Linked,
+            Kind::Function | Kind::Variable => Class::Prototype,
+            _ => return Vec::new(),
         };
+        let mut files = self.declaring(Some(unit.located.tree), &[class], def.name(), unit).to_vec();
+        files.sort_by_key(|other| Reverse(nearness(other.file.path, unit.path())));
+        files.truncate(MAX_LINKED);
+        let mut others =
+            self.declared_at(files, self.namespace_of(unit.def(unit.facts.scope_of(def.id))), def.name());
+        others.retain(|other| {
+            !other.is(Flags::PRIVATE | Flags::SPECIAL)
+                && other.is(Flags::FORWARD) != is_forward
+                && other.kind != Kind::Import
+        });
         let includes = |source: &'r Unit<'r>, header: &Unit<'r>| {
             source == header || !self.take_nearest(source, &mut vec![header.located]).is_empty()
         };
-        let mut others = match (def.is(Flags::FORWARD), def.kind) {
-            (true, kind) => namesakes(if kind.is_type() { Class::Global } else { Class::Linked }),
-            (false, Kind::Function | Kind::Variable) => namesakes(Class::Prototype),
-            (false, _) => Vec::new(),
+        let is_paired = |other: &Def<'r>| {
+            if is_forward { includes(other.unit, unit) } else { includes(unit, other.unit) }
         };
-        others.sort_by_key(|other| Reverse(nearness(other.unit.path(), unit.path())));
-        if others.len() > 1 {
-            let is_paired = |other: &Def<'r>| {
-                if def.is(Flags::FORWARD) { includes(other.unit, unit) } else { includes(unit, other.unit) }
-            };
-            let paired: Vec<Def<'r>> = others.iter().copied().take(32).filter(is_paired).collect();
-            others = if paired.is_empty() { others } else { paired };
+        if others.iter().any(|other| other.unit != others[0].unit) && others.iter().any(is_paired) {
+            others.retain(is_paired);
         }
         others
     }

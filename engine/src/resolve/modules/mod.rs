@@ -19,7 +19,7 @@ use super::{Def, Located, Resolver, Unit};
 
 #[derive(Default)]
 pub(super) struct Known<'r> {
-    declaring: Cache<(Option<usize>, u8, &'r str, &'static str), &'r [Located<'r>]>,
+    declaring: Cache<(Option<usize>, u16, &'r str, &'static str), &'r [Located<'r>]>,
     modules: Cache<(usize, &'r str, &'r str), Meaning<'r>>,
     paths: Cache<Def<'r>, &'r str>,
     packages: packages::Known<'r>,
@@ -92,6 +92,7 @@ impl<'r> Resolver<'r> {
     /// What takes precedence over all that a module declares.
     pub(super) fn before_exports(&self, scope: Def<'r>, name: &'r str, space: Space) -> Option<Meaning<'r>> {
         match (scope.unit.dialect.modules, name) {
+            _ if scope.unit.is_prelude => None,
             (Modules::Crates, "self") => Some(self.meaning_of([scope])),
             (Modules::Crates, "super") => Some(self.meaning_of(self.parent_module(scope))),
             (Modules::Python, _) if space == Space::Module => {
@@ -113,9 +114,7 @@ impl<'r> Resolver<'r> {
             _ if scope.unit.is_prelude => Meaning::Missing,
             Modules::Python => self.submodule(scope.unit, name),
             Modules::Node if scope.id == DeclId::FILE => self.commonjs_member(scope, name, space, from),
-            Modules::Crates if matches!(space, Space::Macro | Space::Any) => {
-                self.textual_macro(scope.unit, name)
-            }
+            Modules::Crates if matches!(space, Space::Macro | Space::Any) => self.textual_macro(scope, name),
             _ => Meaning::Missing,
         }
     }
@@ -123,7 +122,10 @@ impl<'r> Resolver<'r> {
     /// What a file can name without declaring or importing it.
     pub(super) fn beyond_file(&self, asked: Asked<'r>) -> Meaning<'r> {
         match asked.from.dialect.modules {
-            Modules::Crates if asked.space == Space::Macro => self.textual_macro(asked.from, asked.name),
+            Modules::Crates if asked.space == Space::Macro => {
+                let module = asked.from.enclosing(asked.offset).find(|outer| outer.kind.is_module());
+                module.map_or(Meaning::Missing, |module| self.textual_macro(module, asked.name))
+            }
             Modules::Crates => self.extern_crate(asked),
             Modules::Folders => self.oddly_named_import(asked),
             Modules::Node => self.ambient(asked),
@@ -149,6 +151,8 @@ impl<'r> Resolver<'r> {
                     && (name.len() > 5 || !name.ends_with(char::is_numeric))
                     && !matches!(name, "usize" | "isize" | "char")
             }
+            // It may be a variable that a macro has declared.
+            Modules::Includes if space == Space::Value => return self.outside("", "", from),
             _ => from.dialect.standard_packages.contains(&name),
         };
         self.outside(if is_package { name } else { "" }, name, from)
@@ -159,6 +163,9 @@ impl<'r> Resolver<'r> {
         match module {
             Value::Folder(tree, path) if from.dialect.modules == Modules::Folders => {
                 self.package_clause(tree, path)
+            }
+            Value::Namespace(path) if from.dialect.modules == Modules::Includes => {
+                self.included_namespace(path, from)
             }
             Value::Namespace(path) => self.namespace_definition(path, from),
             _ => None,

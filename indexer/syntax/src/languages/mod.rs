@@ -138,7 +138,11 @@ mod tests {
     #[test]
     fn preludes_parse_without_errors_and_survive_encoding() {
         for Prelude { language, text, .. } in ALL.iter().filter_map(|language| language.prelude) {
-            assert!(!Tree::parse(language, text.as_bytes(), text, 0).has_error, "{}", language.dialect.name);
+            assert!(
+                !Tree::parse(language, text.as_bytes(), text, |at| at as u32).has_error,
+                "{}",
+                language.dialect.name
+            );
             let (_, facts) = extract::facts(language, text).unwrap();
             assert!(facts.decls.len() > 10);
             assert_eq!(Facts::decode(&facts.clone().encode()), Some(facts));

@@ -14,7 +14,7 @@ use symtrail_index::facts::{DeclId, ExprId, Facts, Head, Outcome, Span};
 
 use crate::extract::MAX_PARSED_BYTES;
 use crate::languages::{self, Language};
-use crate::tree::{Node, Tree};
+use crate::tree::{Excerpt, Node, Tree};
 
 /// The worker's stack has room for this many levels.
 const MAX_DEPTH: u32 = 10_000;
@@ -32,6 +32,8 @@ pub(crate) struct Walker<'s> {
     pub(crate) block: Option<Span>,
     /// For languages that declare a variable by assigning to it: those so far, by a number for their scope.
     pub(crate) assigned: HashMap<(u32, &'s str), DeclId>,
+    /// Blocks that were left empty for the parser, to be parsed apart, by where they start.
+    pub(crate) set_aside: HashMap<u32, Excerpt>,
     frame: declare::Frame,
     locals: Vec<bind::Local>,
     words: HashMap<String, Span>,
@@ -51,6 +53,7 @@ impl<'s> Walker<'s> {
             parent: DeclId::FILE,
             block: None,
             assigned,
+            set_aside: HashMap::default(),
             frame,
             locals,
             words,
@@ -66,18 +69,27 @@ impl<'s> Walker<'s> {
 
     /// Walks `source`, which is the text with parts of it changed in place.
     pub(crate) fn read(&mut self, source: &[u8]) {
+        self.read_placed(source, |offset| offset as u32);
+    }
+
+    pub(crate) fn read_excerpt(&mut self, excerpt: &Excerpt) {
+        self.read_placed(&excerpt.bytes, |offset| excerpt.places.get(offset).copied().unwrap_or_default());
+    }
+
+    fn read_placed(&mut self, source: &[u8], place: impl Fn(usize) -> u32) {
         if source.len() > MAX_PARSED_BYTES {
             self.outcome = Outcome::TooLarge;
         } else {
-            self.visit(Tree::parse(self.language, source, self.text, 0).root());
+            self.visit(Tree::parse(self.language, source, self.text, place).root());
         }
     }
 
     /// Parses part of the text anew, between `before` and `after`. None if it is not valid there.
     pub(crate) fn reparse(&self, before: &str, part: Span, after: &str) -> Option<Tree<'s>> {
         let source = [before, self.text.get(part.range())?, after].concat();
-        let origin = i64::from(part.start) - before.len() as i64;
-        Some(Tree::parse(self.language, source.as_bytes(), self.text, origin)).filter(|tree| !tree.has_error)
+        let place =
+            |offset: usize| (part.start + offset as u32).saturating_sub(before.len() as u32).min(part.end);
+        Some(Tree::parse(self.language, source.as_bytes(), self.text, place)).filter(|tree| !tree.has_error)
     }
 
     pub(crate) fn finish(mut self) -> Result<(Head, Facts), Outcome> {

@@ -266,7 +266,7 @@ fn define_function(
 ) {
     let (name, body) = (split(written).1, node.field("body").or(node.child("try_statement")));
     let has_type = node.field("type").exists();
-    let is_macro = !has_type && name.is("identifier") && w.function_kind() == Kind::Function;
+    let is_macro = !has_type && name.is("identifier") && w.spelling(w.facts[w.parent].name) != name.text();
     if is_macro && is_cpp(w) {
         return test_macro(w, node, name, function);
     }

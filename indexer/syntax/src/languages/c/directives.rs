@@ -94,6 +94,7 @@ fn define(w: &mut Walker<'_>, hash: Token, rest: &[Token]) {
 
 /// Records the names among tokens that are not parsed, but for those that `parameters` spell.
 pub(super) fn words(w: &mut Walker<'_>, tokens: &[Token], parameters: &[Token]) {
+    let mut site = UNKNOWN;
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.lexeme == Lexeme::Word) {
         let near = |distance: isize| {
             tokens.get(index.wrapping_add_signed(distance)).map_or("", |near| w.spelling(near.span))
@@ -104,13 +105,23 @@ pub(super) fn words(w: &mut Walker<'_>, tokens: &[Token], parameters: &[Token]) 
             || near(1) == "#"
             || parameters.iter().any(|known| w.spelling(known.span) == word)
         {
+            site = UNKNOWN;
             continue;
         }
         let is_called = near(1) == "(";
-        let site = match (near(-2), near(-1)) {
+        let space = if near(1) == ":" && near(2) == ":" { Space::Type } else { Space::Value };
+        site = match (near(-2), near(-1)) {
+            (":", ":")
+                if !near(-3).ends_with(|last: char| last.is_alphanumeric() || "_>".contains(last))
+                    || is_keyword(near(-3)) =>
+            {
+                let root = w.add(Expr::Root);
+                w.member(root, token.span, space)
+            }
+            (":", ":") if near(-3) != ">" => w.member(site, token.span, space),
             (_, ".") | ("-", ">") | (":", ":") => w.member(UNKNOWN, token.span, Space::Value),
             (_, "struct" | "union" | "enum") => w.name(token.span, Space::Tag),
-            _ => w.name(token.span, Space::Value),
+            _ => w.name(token.span, space),
         };
         if is_called {
             w.add(Expr::Call(site, Default::default()));

@@ -14,7 +14,7 @@ use super::{Language, Prelude};
 use crate::tree::Node;
 use crate::walker::{UNKNOWN, Walker};
 
-const C_DIALECT: Dialect = Dialect { has_closed_libraries: true, ..Dialect::named("C", Modules::Includes) };
+const C_DIALECT: Dialect = Dialect::named("C", Modules::Includes);
 const CPP_DIALECT: Dialect = Dialect {
     family: "C",
     class_scope: ClassScope::Methods,
@@ -41,9 +41,12 @@ fn read(w: &mut Walker<'_>) {
     if noise::is_cpp(w.text, &tokens) {
         w.language = &CPP;
     }
-    if let Some(source) = noise::quiet_source(w, &tokens) {
-        w.read(&source);
-    }
+    let outline = noise::quiet_source(w, &tokens);
+    w.read_excerpt(&outline);
+    // The parser may have lost the function that a body belongs to.
+    let mut lost = Vec::from_iter(w.set_aside.drain());
+    lost.sort_by_key(|(start, _)| *start);
+    lost.iter().for_each(|(_, body)| w.read_excerpt(body));
 }
 
 fn is_cpp(w: &Walker<'_>) -> bool {
@@ -141,6 +144,10 @@ fn visit(w: &mut Walker<'_>, node: Node<'_>, expected: ExprId) -> ExprId {
         "true" | "false" if is_cpp(w) => w.literal("bool"),
         "null" | "true" | "false" if node.text() != "nullptr" => w.name(node, Space::Value),
         "return_statement" => w.returns(node.first()),
+        "compound_statement" if let Some(body) = w.set_aside.remove(&node.start()) => {
+            w.read_excerpt(&body);
+            UNKNOWN
+        }
         "compound_statement" | "for_statement" | "if_statement" | "while_statement" | "switch_statement"
         | "catch_clause" => w.block(node),
         "string_literal" | "attribute_specifier" | "attribute_declaration" => UNKNOWN,

@@ -8,17 +8,20 @@ use super::{Language, Prelude};
 use crate::tree::Node;
 use crate::walker::{UNKNOWN, Walker};
 
-const DIALECT: Dialect =
-    Dialect { is_structural: true, has_closed_libraries: true, ..Dialect::named("Go", Modules::Folders) };
+const DIALECT: Dialect = Dialect {
+    is_structural: true,
+    standard_packages: &["sync", "slices", "maps", "iter"],
+    has_closed_libraries: true,
+    ..Dialect::named("Go", Modules::Folders)
+};
 pub(super) static GO: Language =
     Language::new(DIALECT, &["go"], || tree_sitter_go::LANGUAGE.into(), visit).with_prelude(&PRELUDE);
 static PRELUDE: Prelude = Prelude::new(&GO, include_str!("prelude.txt"));
 
 fn visit(w: &mut Walker<'_>, node: Node<'_>, expected: ExprId) -> ExprId {
     match node.kind() {
-        "identifier" | "type_identifier" | "package_identifier" if node.text() != "_" => {
-            w.name(node, Space::Any)
-        }
+        "identifier" if node.text() != "_" => w.name(node, Space::Any),
+        "type_identifier" | "package_identifier" if node.text() != "_" => w.name(node, Space::Type),
         "selector_expression" => w.access(node, ["operand", "field"], Space::Any),
         "qualified_type" => w.access(node, ["package", "name"], Space::Any),
         "call_expression" => call(w, node),

@@ -179,7 +179,8 @@ fn generic(w: &mut Walker<'_>, node: Node<'_>, arguments: Vec<Node<'_>>) -> Expr
         ("Callable", [parameters, result]) => {
             return w.signature(node, |w| {
                 let list = if parameters.is("type") { parameters.first() } else { *parameters };
-                for parameter in list.children() {
+                w.visit(list.filter(|list| !list.is("list")));
+                for parameter in list.filter(|list| list.is("list")).children() {
                     let ty = annotation(w, parameter);
                     w.parameter(Span::default(), parameter, ty, Flags::NONE);
                 }

@@ -6,12 +6,14 @@ use crate::walker::{UNKNOWN, Walker};
 
 pub(super) fn visit(w: &mut Walker<'_>, node: Node<'_>) -> ExprId {
     let body = node.field("body");
+    w.visit(node.child("visibility_modifier"));
     match node.kind() {
         "use_declaration" => import(w, node.field("argument"), None, node),
         "extern_crate_declaration" => {
             let root = w.add(Expr::Root);
             let target = w.member(root, node.field("name"), Space::Type);
-            w.import(node.field("alias").or(node.field("name")), node, target);
+            let id = w.import(node.field("alias").or(node.field("name")), node, target);
+            mark_attributes(w, id, node);
         }
         "mod_item" => {
             let id = declare(w, Kind::Module, node);
@@ -77,17 +79,23 @@ fn attributes(item: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 fn declare(w: &mut Walker<'_>, kind: Kind, node: Node<'_>) -> DeclId {
     let id = w.declare(kind, node.field("name"), node);
-    mark_tests(w, id, node);
+    mark_attributes(w, id, node);
     id
 }
 
-fn mark_tests(w: &mut Walker<'_>, id: DeclId, node: Node<'_>) {
+fn mark_attributes(w: &mut Walker<'_>, id: DeclId, node: Node<'_>) {
     let is_test = |attribute: Node<'_>| {
         let (name, condition) = (attribute.first().text(), attribute.field("arguments").text());
         name.ends_with("test")
             || (name == "cfg" && (condition == "(test)" || condition.starts_with("(all(test")))
     };
-    w.mark(id, Flags::TEST.when(attributes(node).any(is_test)));
+    let spreads_macros =
+        |attribute: Node<'_>| matches!(attribute.first().text(), "macro_export" | "macro_use");
+    w.mark(
+        id,
+        Flags::TEST.when(attributes(node).any(is_test))
+            | Flags::EXPORTED.when(attributes(node).any(spreads_macros)),
+    );
 }
 
 /// A tree of `use`, under the path `prefix`.
@@ -149,7 +157,7 @@ fn implementation(w: &mut Walker<'_>, node: Node<'_>) {
         _ => target.span(),
     };
     let id = w.declare(Kind::Extension, name, node);
-    mark_tests(w, id, node);
+    mark_attributes(w, id, node);
     w.members(id, node.field("body"), |w| {
         generics(w, node);
         w.inherit(id, node.fields("trait"));

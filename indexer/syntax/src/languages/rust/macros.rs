@@ -117,7 +117,12 @@ pub(super) fn tokens(w: &mut Walker<'_>, tree: Node<'_>) {
 /// What `derive` names are uses.
 pub(super) fn attribute(w: &mut Walker<'_>, attribute: Node<'_>) -> ExprId {
     if attribute.first().text() == "derive" {
-        tokens(w, attribute.field("arguments"));
+        for name in attribute.field("arguments").all("identifier") {
+            w.name(
+                name,
+                if w.text[name.end() as usize..].starts_with(':') { Space::Type } else { Space::Macro },
+            );
+        }
     }
     UNKNOWN
 }

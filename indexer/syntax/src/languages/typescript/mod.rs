@@ -4,6 +4,7 @@ mod declarations;
 mod modules;
 mod types;
 
+use memchr::memmem;
 use symtrail_index::facts::{Dialect, Expr, ExprId, Flags, Kind, Modules, Space, Span};
 
 use super::{Language, Prelude};
@@ -36,23 +37,42 @@ pub(super) static JAVASCRIPT: Language = Language::new(
 .with_prelude(&PRELUDE);
 static PRELUDE: Prelude = Prelude::new(&TYPESCRIPT, include_str!("prelude.txt"));
 
-/// The grammar lacks `export type *`, and `in` and `out` before a type parameter.
+/// Mends what the grammar lacks: `export type *`, `in` and `out` before a type parameter, and a
+/// generic call signature that only a line break parts from the one before.
 fn read(w: &mut Walker<'_>) {
-    let mut source = w.text.as_bytes().to_vec();
-    for (word, befores, after) in
-        [("type ", &["export"][..], '*'), ("out ", &["<", ",", "in"], ' '), ("in ", &["<", ","], ' ')]
-    {
-        for at in memchr::memmem::find_iter(w.text.as_bytes(), word) {
-            let (before, next) =
-                (w.text[..at].trim_end(), w.text[at + word.len()..].chars().next().unwrap_or(' '));
-            let is_modifier = if after == ' ' {
-                next.is_uppercase() || w.text[at..].starts_with("in out")
-            } else {
-                next == after
+    let (text, mut source) = (w.text, w.text.as_bytes().to_vec());
+    let before = |at: usize| text[..at].trim_end();
+    for word in ["type *", "out ", "in "] {
+        for at in memmem::find_iter(text.as_bytes(), word) {
+            let rest = &text[at + word.len()..];
+            let is_modifier = match word {
+                "type *" => before(at).ends_with("export"),
+                _ => {
+                    (before(at).ends_with(['<', ',', '/'])
+                        || text[..at].ends_with("  ")
+                        || before(at).ends_with(" in")
+                        || before(at).ends_with("<in"))
+                        && (rest.starts_with(char::is_uppercase) || rest.starts_with("out "))
+                }
             };
-            if is_modifier && befores.iter().any(|end| before.ends_with(end)) {
-                source[at..at + word.len()].fill(b' ');
+            if is_modifier {
+                source[at..at + word.len() - 1].fill(b' ');
             }
+        }
+    }
+    for at in memmem::find_iter(text.as_bytes(), "  <").filter(|_| std::ptr::eq(w.language, &TYPESCRIPT)) {
+        let mut code = before(at);
+        let starts_line = text[code.len()..at].contains('\n');
+        while let Some((earlier, _)) =
+            code.rsplit_once('\n').filter(|(_, line)| line.trim_start().starts_with(['/', '*']))
+        {
+            code = earlier.trim_end();
+        }
+        if starts_line
+            && !code.ends_with("=>")
+            && code.ends_with(|last: char| last.is_alphanumeric() || ">]}".contains(last))
+        {
+            source[at] = b';';
         }
     }
     w.read(&source);
