@@ -190,9 +190,7 @@ class Indexer:
 
     def occurrences(self) -> list[tuple[Token, str, int]]:
         found = [
-            (token, symbol, roles)
-            for token, symbols in self.definitions.items()
-            for symbol, roles in symbols.items()
+            (token, symbol, roles) for token, symbols in self.definitions.items() for symbol, roles in symbols.items()
         ]
         for token, targets in self.references.items():
             ordered = sorted(targets, key=lambda target: target.symbol)

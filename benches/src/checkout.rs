@@ -48,7 +48,7 @@ impl Bench<'_> {
         git(&tree, &["switch", "-"])?;
         let symtrail =
             Symtrail { program: self.options.symtrail.clone(), data: work.join("symtrail-checkout") };
-        symtrail.index(&tree)?;
+        symtrail.index(&tree, true)?;
         // The clone is still being written to disk.
         process::cost(&mut Command::new("sync"))?;
 
@@ -92,7 +92,7 @@ impl Bench<'_> {
         let (branch, default): (Vec<f64>, Vec<f64>) =
             times.iter().map(|&(_, branch, default)| (branch, default)).unzip();
         print_row(
-            "A branch of 100 files: the nine classes",
+            "A branch of 100 files: the ten classes",
             "ms",
             geometric_mean(&branch),
             Some(("default branch", geometric_mean(&default))),

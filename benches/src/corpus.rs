@@ -12,6 +12,8 @@ pub(crate) struct Corpus {
     pub(crate) bytes: u64,
     /// Random text files, each with its path.
     pub(crate) sample: Vec<(String, String)>,
+    /// The name of the repository of each.
+    pub(crate) sampled_repos: Vec<String>,
 }
 
 impl Corpus {
@@ -33,15 +35,16 @@ impl Corpus {
         }
         let mut chosen = random.choose_multiple(files, SAMPLED_FILES);
         chosen.sort_by_key(|(repo, _)| *repo);
-        let (mut sample, mut buffer) = (Vec::new(), Vec::new());
+        let (mut sample, mut sampled_repos, mut buffer) = (Vec::new(), Vec::new(), Vec::new());
         for group in chosen.chunk_by(|left, right| left.0 == right.0) {
             let git = Repository::open(group[0].0)?;
             for (_, entry) in group {
                 if let Ok(text) = str::from_utf8(git.blob(entry.id, &mut buffer)?) {
                     sample.push((String::from_utf8_lossy(&entry.path).into_owned(), text.to_owned()));
+                    sampled_repos.push(group[0].0.file_stem().unwrap_or_default().display().to_string());
                 }
             }
         }
-        Ok(Self { repos, bytes, sample })
+        Ok(Self { repos, bytes, sample, sampled_repos })
     }
 }

@@ -6,6 +6,7 @@ mod agreement;
 mod checkout;
 mod corpus;
 mod measure;
+mod navigation;
 mod process;
 mod queries;
 mod rows;
@@ -36,7 +37,11 @@ struct Options {
     ripgrep: Option<PathBuf>,
     #[arg(long)]
     tgrep: Option<PathBuf>,
-    #[arg(long, value_delimiter = ',', default_value = "index,top,scans,all,process,throughput,answers")]
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "index,navigable,navigation,top,scans,all,process,throughput,answers"
+    )]
     rows: Vec<Rows>,
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -53,8 +58,12 @@ struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Rows {
-    /// Time, size and memory of indexing
+    /// Time, size and memory of indexing the text
     Index,
+    /// Time and size with symbols, which the rows after it need
+    Navigable,
+    /// Definitions and references
+    Navigation,
     /// The best 30 files, for each class but the scans
     Top,
     /// The best 30 files, for the scans

@@ -28,9 +28,10 @@ pub(crate) enum Class {
     PathFilter,
     TwoLetters,
     NoLiteral,
+    Symbol,
 }
 
-pub(crate) const RANKED: [(Class, &str); 9] = [
+pub(crate) const RANKED: [(Class, &str); 10] = [
     (Class::RareName, "rare name"),
     (Class::CommonName, "common name"),
     (Class::Phrase, "three-word phrase"),
@@ -40,6 +41,7 @@ pub(crate) const RANKED: [(Class, &str); 9] = [
     (Class::Alternation, "alternation of four names"),
     (Class::TwoNamesAndNot, "two names and a NOT"),
     (Class::PathFilter, "name with a path filter"),
+    (Class::Symbol, "symbol"),
 ];
 pub(crate) const SCANS: [(Class, &str); 2] =
     [(Class::TwoLetters, "two letters"), (Class::NoLiteral, "regex with no literal")];
@@ -113,6 +115,10 @@ impl<'a> Sampler<'a> {
                     path.rsplit('/').nth(1).filter(|folder| folder.chars().all(char::is_alphanumeric))?;
                 let query = format!("{} file:{folder}/", pick(&NAME)?);
                 Query::compound(query.clone(), query)
+            }
+            Class::Symbol => {
+                let name = pick(&CALL)?.trim_end_matches('(');
+                Query::compound(format!("type:symbol {name}"), format!("sym:{name}"))
             }
             Class::TwoLetters => {
                 Query::literal(&format!("{}{}", random.lowercase(), random.lowercase()), false)

@@ -28,7 +28,7 @@ pub(crate) struct Bench<'a> {
     pub(crate) options: &'a Options,
     sampler: Sampler<'a>,
     symtrail: Symtrail,
-    served: Served,
+    pub(crate) served: Served,
     /// One for each configuration of Zoekt.
     zoekts: Vec<Server>,
     pub(crate) client: Agent,
@@ -43,12 +43,16 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     if options.rows.contains(&Rows::Index) {
         index(options, &corpus, &symtrail, zoekt.as_ref())?;
     }
+    if options.rows.contains(&Rows::Navigable) {
+        navigable(options, &corpus, &symtrail, zoekt.as_ref())?;
+    }
     let zoekts = zoekt.map_or(Ok(Vec::new()), |zoekt| zoekt.serve(corpus.repos.len()))?;
     let (served, client) = (symtrail.serve()?, Agent::new_with_defaults());
     let bench = Bench { options, sampler: Sampler::new(&corpus), symtrail, served, zoekts, client };
     options.rows.iter().try_for_each(|rows| match rows {
-        Rows::Index => Ok(()),
-        Rows::Top => bench.top(&RANKED, "the nine classes", options.queries),
+        Rows::Index | Rows::Navigable => Ok(()),
+        Rows::Navigation => bench.navigation(&corpus),
+        Rows::Top => bench.top(&RANKED, "the ten classes", options.queries),
         Rows::Scans => bench.top(&SCANS, "the two scans", TRIAL_SCANS),
         Rows::All => bench.all(),
         Rows::Process => bench.process(),
@@ -60,9 +64,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 }
 
 fn index(options: &Options, corpus: &Corpus, symtrail: &Symtrail, zoekt: Option<&Zoekt>) -> Result<()> {
-    let size = |folder: &Path| process::folder_bytes(folder).map(|bytes| bytes as f64 / corpus.bytes as f64);
-    let ours = symtrail.index(&options.corpus)?;
-    let theirs = zoekt.map(|zoekt| zoekt.index(&corpus.repos)).transpose()?;
+    let ours = symtrail.index(&options.corpus, false)?;
+    let theirs = zoekt.map(|zoekt| zoekt.index(&corpus.repos, false)).transpose()?;
     print_row(
         "Time until searchable",
         "s",
@@ -75,9 +78,27 @@ fn index(options: &Options, corpus: &Corpus, symtrail: &Symtrail, zoekt: Option<
         let cost = process::cost(Command::new(tgrep).arg("index").arg(tree).arg("--index-path").arg(folder))?;
         print_row("Time until searchable", "s", ours.seconds, Some(("tgrep", cost.seconds)));
     }
-    let their_size = zoekt.map(|zoekt| size(&zoekt.shards)).transpose()?;
-    print_row("Index size ÷ corpus", "", size(&symtrail.data)?, their_size.map(|size| ("Zoekt", size)));
+    print_size("Index size ÷ corpus", corpus, symtrail, zoekt)?;
     print_row("Peak memory while indexing", "MB", ours.peak_mb, theirs.map(|cost| ("Zoekt", cost.peak_mb)));
+    Ok(())
+}
+
+fn navigable(options: &Options, corpus: &Corpus, symtrail: &Symtrail, zoekt: Option<&Zoekt>) -> Result<()> {
+    let ours = symtrail.index(&options.corpus, true)?;
+    let theirs = zoekt.map(|zoekt| zoekt.index(&corpus.repos, true)).transpose()?;
+    print_row(
+        "Time until navigable",
+        "s",
+        ours.seconds,
+        theirs.map(|cost| ("Zoekt with ctags", cost.seconds)),
+    );
+    print_size("Index size ÷ corpus, with symbols", corpus, symtrail, zoekt)
+}
+
+fn print_size(measure: &str, corpus: &Corpus, symtrail: &Symtrail, zoekt: Option<&Zoekt>) -> Result<()> {
+    let size = |folder: &Path| process::folder_bytes(folder).map(|bytes| bytes as f64 / corpus.bytes as f64);
+    let theirs = zoekt.map(|zoekt| size(&zoekt.shards)).transpose()?;
+    print_row(measure, "", size(&symtrail.data)?, theirs.map(|size| ("Zoekt", size)));
     Ok(())
 }
 
@@ -134,7 +155,12 @@ impl Bench<'_> {
 
     fn answers(&self) -> Result<()> {
         let Some(server) = self.zoekts.first() else { return Ok(()) };
-        let queries: Vec<Query> = RANKED.iter().flat_map(|&(class, _)| self.queries(class)).collect();
+        // The two programs do not agree on what a symbol is.
+        let queries: Vec<Query> = RANKED
+            .iter()
+            .filter(|(class, _)| *class != Class::Symbol)
+            .flat_map(|&(class, _)| self.queries(class))
+            .collect();
         let mut equal = 0;
         for query in &queries {
             let (ours, theirs) =
@@ -207,7 +233,7 @@ impl Bench<'_> {
         self.zoekts.iter().map(asking).collect()
     }
 
-    fn ripgrep(&self, query: &Query) -> Option<Command> {
+    pub(crate) fn ripgrep(&self, query: &Query) -> Option<Command> {
         let mut command = Command::new(self.options.ripgrep.as_ref()?);
         command
             .current_dir(self.options.tree.as_ref()?)

@@ -19,9 +19,9 @@ pub(crate) struct Served {
 }
 
 impl Symtrail {
-    pub(crate) fn index(&self, corpus: &Path) -> Result<Cost> {
+    pub(crate) fn index(&self, corpus: &Path, has_symbols: bool) -> Result<Cost> {
         process::empty_folder(&self.data)?;
-        process::cost(self.command().args(["add", "--text-only"]).arg(corpus))
+        process::cost(self.command().arg("add").args((!has_symbols).then_some("--text-only")).arg(corpus))
     }
 
     pub(crate) fn serve(&self) -> Result<Served> {
@@ -51,7 +51,11 @@ impl Symtrail {
 }
 
 pub(crate) fn search_call(arguments: &Value) -> Value {
-    json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "search", "arguments": arguments}})
+    call("search", arguments)
+}
+
+fn call(tool: &str, arguments: &Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}})
 }
 
 impl Served {
@@ -60,13 +64,17 @@ impl Served {
     }
 
     pub(crate) fn search(&self, client: &Agent, arguments: Value) -> Result<()> {
+        self.call(client, "search", &arguments)
+    }
+
+    pub(crate) fn call(&self, client: &Agent, tool: &str, arguments: &Value) -> Result<()> {
         let reply = client
             .post(format!("{}/.api/mcp", self.server.url))
             .header("Authorization", &self.authorization)
             .header("Content-Type", "application/json")
             .header("Accept", "application/json, text/event-stream")
             .header("MCP-Protocol-Version", "2025-11-25")
-            .send(search_call(&arguments).to_string())?
+            .send(call(tool, arguments).to_string())?
             .into_body()
             .read_to_string()?;
         ensure!(reply.contains(r#""isError":false"#), "{arguments}: {reply}");

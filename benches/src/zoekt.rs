@@ -19,12 +19,12 @@ pub(crate) struct Zoekt {
 }
 
 impl Zoekt {
-    /// Indexes the files that Symtrail does. The cost leaves out merging, and symbols are off.
-    pub(crate) fn index(&self, repos: &[PathBuf]) -> Result<Cost> {
+    /// Indexes the files that Symtrail does. The cost leaves out merging. Its symbols need `CTAGS_COMMAND`.
+    pub(crate) fn index(&self, repos: &[PathBuf], has_symbols: bool) -> Result<Cost> {
         process::empty_folder(&self.shards)?;
         let mut command = Command::new(self.programs.join("zoekt-git-index"));
         command.args([
-            "-disable_ctags",
+            if has_symbols { "-require_ctags" } else { "-disable_ctags" },
             "-submodules=false",
             "-file_limit",
             "134217728",

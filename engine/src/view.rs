@@ -128,6 +128,18 @@ impl<'a> View<'a> {
         repo.slices.iter().map(share).sum()
     }
 
+    /// How many of a repository's files await the second phase of indexing, and how many it could not parse.
+    pub fn unparsed_files(&self, repo: &Repo) -> Result<[u32; 2]> {
+        let (mut waiting, mut failed) = (0, 0);
+        for slice in &repo.slices {
+            match self.snapshot.segment(slice.segment)?.facts() {
+                Some(facts) => failed += facts.failed()?.filter(|&doc| slice.is_live(doc)).count() as u32,
+                None => waiting += slice.live_count(),
+            }
+        }
+        Ok([waiting, failed])
+    }
+
     /// The visible names that are nearest to `name`, worded to end a sentence.
     pub fn hint(&self, name: &str) -> String {
         suggest::hint(name, self.repos.iter().map(|repo| repo.name.as_str()))

@@ -55,6 +55,11 @@ const transports = {
 };
 const calls = {
   search: [{ query: "RetryPolicy" }, /retry\.rs\n1: pub struct RetryPolicy;/],
+  find_symbols: [{ name: "retry" }, /1 struct RetryPolicy: pub struct RetryPolicy;/],
+  go_to_definition: [{ symbol: "RetryPolicy" }, /^struct RetryPolicy · resolved/],
+  find_references: [{ symbol: "RetryPolicy", include_definition: true }, /^1 resolved/],
+  find_implementations: [{ path: "retry.rs", line: 1 }, /^0 implementations of struct RetryPolicy/],
+  outline: [{ path: "retry.rs" }, /1: pub struct RetryPolicy;/],
   read_file: [{ path: "retry.rs" }, /1: pub struct RetryPolicy;/],
   list_files: [{}, /^retry\.rs$/m],
   list_repos: [{}, /^app @\w{7} · main/m],

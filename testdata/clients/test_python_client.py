@@ -15,6 +15,11 @@ PROGRAM = os.environ["SYMTRAIL"]
 MODES = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 CALLS = {
     "search": ({"query": "RetryPolicy", "limit": "5"}, "1: pub struct RetryPolicy;"),
+    "find_symbols": ({"name": "retry"}, "1 struct RetryPolicy"),
+    "go_to_definition": ({"symbol": "RetryPolicy"}, "1: pub struct RetryPolicy;"),
+    "find_references": ({"symbol": "RetryPolicy"}, "0 resolved"),
+    "find_implementations": ({"symbol": "RetryPolicy"}, "0 implementations"),
+    "outline": ({}, "1: pub struct RetryPolicy;"),
     "read_file": ({"path": "retry.rs", "rev": "main"}, "1: pub struct RetryPolicy;"),
     "list_files": ({}, "retry.rs"),
     "list_repos": ({}, "app @"),

@@ -4,7 +4,7 @@ use symtrail_index::facts::{Class, Flags, Kind};
 
 use super::{Evidence, Navigator, Place, Subject};
 use crate::error::Result;
-use crate::resolve::{Def, Resolution};
+use crate::resolve::{Def, Mention, Resolution};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Direction {
@@ -164,7 +164,7 @@ impl<'r> Navigator<'r> {
                 files.extend(
                     self.resolver
                         .sources
-                        .mentioning(tree, stem)?
+                        .mentioning(tree, &Mention::of(stem)?)?
                         .into_iter()
                         .filter(|located| self.is_kin(located, base.unit)),
                 );

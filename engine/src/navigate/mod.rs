@@ -1,6 +1,7 @@
 //! Definitions, references and implementations. Each answer says what it rests on: a compiler's
 //! index where one covers the file, or else the resolver, or else the name alone.
 
+mod candidates;
 mod definitions;
 mod implementations;
 mod outline;

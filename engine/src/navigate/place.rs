@@ -158,7 +158,12 @@ impl<'r> Place<'r> {
 
     /// The named function that it lies in, or else the type, field or variable.
     pub fn enclosing(&self) -> Option<Self> {
-        let is_named = |def: &Def<'r>| !def.name.is_empty() && !def.kind.is_module() && def.name != self.span;
+        let is_named = |def: &Def<'r>| {
+            !def.name.is_empty()
+                && !def.kind.is_module()
+                && def.kind != Kind::Extension
+                && def.name != self.span
+        };
         let around = || self.unit.enclosing(self.span.start).filter(is_named);
         let is_function = |def: &Def<'r>| def.kind.is_callable() || def.kind == Kind::Property;
         around()

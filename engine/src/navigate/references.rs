@@ -5,19 +5,19 @@
 
 use std::collections::BTreeMap;
 
-use symtrail_index::facts::{DeclId, Flags, Kind, Modules, Span};
+use symtrail_index::facts::{DeclId, Flags, Kind, Span};
 
 use super::spellings::Spellings;
 use super::{Evidence, Link, Navigator, Place, Subject};
 use crate::error::Result;
-use crate::pattern::Haystack;
+
 use crate::precise::Symbol;
-use crate::resolve::{Def, Located, Resolution, Unit, whole_word};
+use crate::resolve::{Def, Located, Mention, Resolution, Unit};
 
 /// Up to this much code that spells the name, all of it is read, so that the totals are exact.
 const WHOLE_BYTES: u64 = 3 << 20;
 /// Past this, a page ends even if it is not full.
-const MAX_BYTES: u64 = 6 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tests {
@@ -100,7 +100,14 @@ impl<'r> Navigator<'r> {
             provider: subject.definitions.first().map(|place| place.unit),
             found: References::default(),
         };
-        let files = self.candidates(&hunt, anchor, subject.origin)?;
+        let asked = self.home.unwrap_or(subject.origin.unwrap_or(anchor).unit.located.tree);
+        let files = self.candidates(
+            &hunt.spellings,
+            &hunt.symbols,
+            anchor,
+            asked,
+            wanted.stays_in_repo.then_some(asked),
+        )?;
         let size = |located: &Located<'r>| located.file.doc.size.min(WHOLE_BYTES / 4);
         let (is_small, mut bytes) = (files.iter().map(size).sum::<u64>() <= WHOLE_BYTES, 0);
         for (index, located) in files.iter().enumerate().skip(first) {
@@ -108,7 +115,7 @@ impl<'r> Navigator<'r> {
                 hunt.found.rest = Some((index, files.len() - index));
                 break;
             }
-            if self.spells(located, &hunt)? {
+            if !hunt.symbols.is_empty() || hunt.spellings.are_in(&located.file)? {
                 self.examine(self.read(*located)?, &mut hunt)?;
                 bytes += size(located);
             }
@@ -122,7 +129,8 @@ impl<'r> Navigator<'r> {
     pub fn use_counts(&self, subjects: &[Subject<'r>]) -> Result<(Vec<usize>, bool)> {
         let (mut counts, mut bytes) = (vec![0; subjects.len()], 0);
         let Some(first) = subjects.first() else { return Ok((counts, true)) };
-        let mut files = self.resolver.sources.mentioning(None, first.name)?;
+        let name = Mention::of(first.name)?;
+        let mut files = self.resolver.sources.mentioning(None, &name)?;
         files.retain(|located| {
             subjects.iter().any(|subject| self.is_kin(located, subject.definitions[0].unit))
         });
@@ -130,6 +138,9 @@ impl<'r> Navigator<'r> {
             subjects.iter().all(|subject| subject.definitions[0].unit.located.tree != located.tree)
         });
         for located in files {
+            if !name.is_in(&located.file)? {
+                continue;
+            }
             bytes += located.file.doc.size.min(WHOLE_BYTES / 4);
             if bytes > WHOLE_BYTES {
                 return Ok((counts, false));
@@ -159,99 +170,6 @@ impl<'r> Navigator<'r> {
         let (unit, extent) = (function.unit, function.def.map_or(function.span, |def| def.extent));
         let calls = unit.sites_in(extent).iter().filter(|(_, site)| unit.call_of(*site).is_some());
         calls.map(|&(name, _)| self.subject(Place::in_text(unit, name))).collect()
-    }
-
-    fn candidates(
-        &self,
-        hunt: &Hunt<'r>,
-        anchor: Place<'r>,
-        origin: Option<Place<'r>>,
-    ) -> Result<Vec<Located<'r>>> {
-        let is_confined = |def: &Def<'r>| {
-            let is_in_source =
-                def.unit.dialect.modules == Modules::Includes && !crate::resolve::is_header(def.unit.path());
-            // An argument may be passed by its parameter's name.
-            def.is(Flags::LOCAL)
-                && (def.kind != Kind::Parameter
-                    || def.parent().name.is_empty()
-                    || !def.unit.dialect.names_arguments)
-                || is_in_source && def.is(Flags::PRIVATE | Flags::TEXTUAL)
-        };
-        if hunt.spellings.defs.first().is_some_and(is_confined)
-            || hunt.spellings.defs.is_empty() && hunt.symbols.first().is_some_and(Symbol::is_local)
-        {
-            return Ok(vec![anchor.unit.located]);
-        }
-        let (asked, defining) = (origin.unwrap_or(anchor).unit.located.tree, anchor.unit.located.tree);
-        let (tree, sources) =
-            (hunt.wanted.stays_in_repo.then_some(self.home.unwrap_or(asked)), self.resolver.sources);
-        let mut files = Vec::new();
-        for word in hunt.spellings.names.iter().chain(&hunt.spellings.stems).filter(|word| !word.is_empty()) {
-            files.extend(
-                sources
-                    .mentioning(tree, word)?
-                    .into_iter()
-                    .filter(|located| self.is_kin(located, anchor.unit)),
-            );
-        }
-        if let Some(precise) = &self.precise {
-            for (index, other) in
-                self.trees().iter().enumerate().filter(|(index, other)| {
-                    tree.is_none_or(|tree| tree == *index) && precise.has_index(other)
-                })
-            {
-                for symbol in &hunt.symbols {
-                    files.extend(
-                        precise
-                            .files_with(other, symbol, false)?
-                            .into_iter()
-                            .map(|file| Located { tree: index, file }),
-                    );
-                }
-            }
-        }
-        let is_copy = |tree: usize| {
-            let labels = sources.view.labels(&self.trees()[tree]);
-            tree != asked && tree != defining && (labels.fork == Some(true) || labels.archived == Some(true))
-        };
-        files.retain(|located| sources.view.setting.catalog.is_empty() || !is_copy(located.tree));
-        // Where the name has other meanings too, the symbol's own uses are likeliest near it.
-        let is_near = |located: &Located<'r>| {
-            crate::resolve::nearness(located.file.path, anchor.path())
-                == anchor.path().matches('/').count().max(1)
-        };
-        files.sort_by_cached_key(|located| {
-            let is_own = located.tree == defining;
-            let is_defining = is_own && located.file.path == anchor.path();
-            (
-                !is_own,
-                located.tree != asked,
-                located.tree,
-                !is_defining,
-                located.file.doc.tier(),
-                !(is_own && is_near(located)),
-                located.file.path,
-            )
-        });
-        files.dedup_by_key(|located| (located.tree, located.file.path));
-        Ok(files)
-    }
-
-    /// The index only says that a file may spell a name, and its text is far cheaper to read than its facts.
-    fn spells(&self, located: &Located<'r>, hunt: &Hunt<'r>) -> Result<bool> {
-        if !hunt.symbols.is_empty() {
-            return Ok(true);
-        }
-        let text = located.file.text()?;
-        let is_letter =
-            |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-        Ok(hunt.spellings.names.iter().chain(&hunt.spellings.stems).any(|word| {
-            let is_whole = |at: usize| {
-                !is_letter(text.as_bytes().get(at.wrapping_sub(1)))
-                    && !is_letter(text.as_bytes().get(at + word.len()))
-            };
-            memchr::memmem::find_iter(text.as_bytes(), word).any(is_whole)
-        }))
     }
 
     fn examine(&self, unit: &'r Unit<'r>, hunt: &mut Hunt<'r>) -> Result<()> {
@@ -289,12 +207,14 @@ impl<'r> Navigator<'r> {
                     _ = spans.insert(span, false)
                 }
                 None if was_spelt => {
-                    let resolution = self.resolution(Place::in_text(unit, span));
-                    hunt.count_other(if hunt.spellings.is_meant_by(&resolution) {
-                        &Resolution::Unknown
-                    } else {
-                        &resolution
-                    });
+                    let resolution = match self.resolution(Place::in_text(unit, span)) {
+                        known @ Resolution::Defined(_) if !hunt.spellings.is_meant_by(&known) => known,
+                        _ => Resolution::Outside {
+                            package: self.resolver.keep_text(occurrence[0].1.symbol.package()),
+                            name: "",
+                        },
+                    };
+                    hunt.count_other(&resolution);
                 }
                 None => {}
             }
@@ -325,12 +245,13 @@ impl<'r> Navigator<'r> {
     fn spelt_in(&self, unit: &'r Unit<'r>, spellings: &Spellings<'r>) -> Result<BTreeMap<Span, bool>> {
         let mut spans = BTreeMap::new();
         if Place::from(unit.def(DeclId::FILE)).lack_of_facts().is_some() {
-            let (pattern, mut folded) = (whole_word(spellings.names[0])?, Vec::new());
-            let haystack = Haystack::new(unit.text.as_bytes(), &mut folded);
-            let matches = std::iter::successors(pattern.find(&haystack, 0), |last| {
-                pattern.find(&haystack, last.end.max(last.start + 1))
-            });
-            return Ok(matches.map(|found| (found.into(), false)).collect());
+            return Ok(spellings
+                .mentions
+                .iter()
+                .take(1)
+                .flat_map(|word| word.all_in(&unit.text))
+                .map(|found| (found.into(), false))
+                .collect());
         }
         let mut names = spellings.names.clone();
         names.extend(

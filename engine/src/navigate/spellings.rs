@@ -1,10 +1,11 @@
 //! The names under which a symbol is used, and the files in which it can be.
 
-use symtrail_index::facts::{Class, Expr, Flags, Kind, Modules};
+use symtrail_index::File;
+use symtrail_index::facts::{Class, DeclId, Expr, Flags, Kind, Modules};
 
 use super::{Navigator, Place};
 use crate::error::Result;
-use crate::resolve::{Def, Located, Resolution, Unit};
+use crate::resolve::{Def, Located, Mention, Resolution, Unit};
 
 const MAX_NAMES: usize = 16;
 
@@ -13,11 +14,18 @@ pub(super) struct Spellings<'r> {
     pub(super) names: Vec<&'r str>,
     /// For a default export, which any name may import: what the importers' paths end with.
     pub(super) stems: Vec<&'r str>,
+    /// All of those words.
+    pub(super) mentions: Vec<Mention>,
     /// The declarations that are this symbol.
     pub(super) defs: Vec<Def<'r>>,
 }
 
 impl<'r> Spellings<'r> {
+    /// The text is far cheaper to read than the facts are.
+    pub(super) fn are_in(&self, file: &File<'_>) -> Result<bool> {
+        self.mentions.iter().try_fold(false, |is_found, word| Ok(is_found || word.is_in(file)?))
+    }
+
     pub(super) fn is_meant_by(&self, resolution: &Resolution<'r>) -> bool {
         matches!(resolution, Resolution::Defined(defs) if defs.iter().any(|def| self.defs.contains(def)))
     }
@@ -30,25 +38,32 @@ impl<'r> Navigator<'r> {
         name: &'r str,
         defs: impl Iterator<Item = Def<'r>>,
     ) -> Result<Spellings<'r>> {
-        let mut spellings = Spellings { names: vec![name], stems: Vec::new(), defs: Vec::new() };
+        let mut spellings =
+            Spellings { names: vec![name], stems: Vec::new(), mentions: Vec::new(), defs: Vec::new() };
         for def in defs {
             spellings.defs.extend(Vec::from_iter(
                 self.resolver.twins(def).iter().filter(|twin| !spellings.defs.contains(twin)).copied(),
             ));
         }
-        let Some(&first) = spellings.defs.first().filter(|first| !first.is(Flags::LOCAL)) else {
-            return Ok(spellings);
-        };
+        if let Some(&first) = spellings.defs.first().filter(|first| !first.is(Flags::LOCAL)) {
+            self.add_other_names(first, &mut spellings)?;
+        }
+        let words = spellings.names.iter().chain(&spellings.stems).filter(|word| !word.is_empty());
+        spellings.mentions = words.map(|word| Mention::of(word)).collect::<Result<_>>()?;
+        Ok(spellings)
+    }
+
+    fn add_other_names(&self, first: Def<'r>, spellings: &mut Spellings<'r>) -> Result<()> {
         let (mut units, mut next) = (vec![first.unit], 0);
         loop {
             for unit in units.drain(..) {
-                let passed_on = self.imports_of(unit, &spellings).into_iter().filter(|import| {
+                let passed_on = self.imports_of(unit, spellings).into_iter().filter(|import| {
                     !import.is(Flags::LOCAL)
                         && (unit.dialect.modules != Modules::Node || import.is(Flags::EXPORT_ONLY))
                 });
                 for name in passed_on.map(Def::name).chain(first.is(Flags::EXPORT_ONLY).then(|| first.name()))
                 {
-                    let stem = Place::from(unit.def(symtrail_index::facts::DeclId::FILE)).name();
+                    let stem = Place::from(unit.def(DeclId::FILE)).name();
                     let (list, word) = if matches!(name, "default" | "=") {
                         (&mut spellings.stems, stem)
                     } else {
@@ -63,8 +78,8 @@ impl<'r> Navigator<'r> {
             let files = match spellings.names.get(next) {
                 Some(name) => self.resolver.declaring(None, &[Class::Renamed], name, first.unit).to_vec(),
                 None => match spellings.stems.get(next - spellings.names.len()) {
-                    Some(stem) => self.resolver.sources.mentioning(tree, stem)?,
-                    None => return Ok(spellings),
+                    Some(stem) => self.resolver.sources.mentioning(tree, &Mention::of(stem)?)?,
+                    None => return Ok(()),
                 },
             };
             units = files

@@ -236,6 +236,10 @@ impl<'r> Resolver<'r> {
             }
             Value::Outside(outside) if !outside.is_closed => Value::Unknown,
             Value::Object(..) => match self.member(of, name, Space::Any, unit) {
+                // A class's arrow gives a pointer, to which the arrow then applies.
+                Meaning::Found([first, ..]) if name == "operator->" && !first.def.unit.is_prelude => {
+                    self.step(|| self.through(self.returned(first), name, unit))
+                }
                 Meaning::Found([first, ..]) if first.def.kind.is_callable() => self.returned(first),
                 found @ Meaning::Found(_) => self.value_of(found),
                 _ => of,

@@ -5,11 +5,12 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use symtrail_index::facts::{Class, Dialect, Facts, Head, Key, Parsed, Parser};
-use symtrail_index::{BlockId, DocId, File, Segment, SegmentId, Slice};
+use symtrail_index::{DocId, File, Segment, SegmentId, Slice, file_stem};
+
+use super::Mention;
 
 use crate::error::Result;
 use crate::on_demand::OnDemand;
-use crate::pattern::{Haystack, Options, Pattern};
 use crate::{Budget, Tree, View};
 
 /// A file, and the index of its tree.
@@ -118,26 +119,21 @@ impl<'r> Sources<'r> {
         Ok(files)
     }
 
-    /// The files of one tree, or of all, whose name without its extensions may be `stem`.
-    pub(crate) fn named(&self, tree: Option<usize>, stem: &str) -> Result<Vec<Located<'r>>> {
+    /// The files of one tree, or of all, whose paths end with `ending`.
+    pub(crate) fn ending_with(&self, tree: Option<usize>, ending: &str) -> Result<Vec<Located<'r>>> {
         let mut found = Vec::new();
         self.each_segment(tree, |segment, slices| {
-            locate(segment, slices, segment.docs_named(stem)?, &mut found)
+            locate(segment, slices, segment.docs_named(file_stem(ending))?, &mut found)
         })?;
+        found.retain(|located| located.file.path.ends_with(ending));
         Ok(in_order(found))
     }
 
-    /// The files of one tree, or of all, that have `word` as a whole word.
-    pub(crate) fn mentioning(&self, tree: Option<usize>, word: &str) -> Result<Vec<Located<'r>>> {
-        let (pattern, mut found) = (whole_word(word)?, Vec::new());
+    /// The files of one tree, or of all, that may have a word.
+    pub(crate) fn mentioning(&self, tree: Option<usize>, word: &Mention) -> Result<Vec<Located<'r>>> {
+        let mut found = Vec::new();
         self.each_segment(tree, |segment, slices| {
-            let blocks = segment.candidate_blocks(&pattern.plan)?;
-            let (mut docs, mut from) = (Vec::new(), 0);
-            while let Some(block) = blocks.first_in(from, segment.block_count()) {
-                docs.push(segment.doc_of(BlockId(block))?);
-                from = segment.doc(docs[docs.len() - 1])?.blocks().end;
-            }
-            locate(segment, slices, docs.into_iter(), &mut found)
+            locate(segment, slices, word.docs(segment, slices[0].1.segment)?.into_iter(), &mut found)
         })?;
         Ok(in_order(found))
     }
@@ -161,21 +157,16 @@ impl<'r> Sources<'r> {
             });
             return Ok(found);
         }
-        let pattern =
-            whole_word(if name.is_empty() { "global" } else { name.rsplit('.').next().unwrap_or(name) })?;
-        let (mut docs, mut text, mut folded) = (Vec::new(), Vec::new(), Vec::new());
-        for block in segment.candidate_blocks(&pattern.plan)?.iter().map(BlockId) {
-            let doc = segment.doc_of(block)?;
-            let is_wanted =
-                docs.last() != Some(&doc) && slices.iter().any(|(_, slice)| slice.docs.contains(&doc));
-            if is_wanted
-                && pattern.find(&Haystack::new(segment.block(block, &mut text)?, &mut folded), 0).is_some()
-            {
-                docs.push(doc);
-            }
-        }
-        locate(segment, slices, docs.into_iter(), &mut found)?;
-        Ok(found)
+        let word = Mention::of(match classes {
+            _ if name.is_empty() => "global",
+            [Class::Namespace] => name.rsplit('.').next().unwrap_or(name),
+            _ => name,
+        })?;
+        locate(segment, slices, word.docs(segment, slices[0].1.segment)?.into_iter(), &mut found)?;
+        found
+            .into_iter()
+            .filter_map(|located| word.is_in(&located.file).map(|has| has.then_some(located)).transpose())
+            .collect()
     }
 
     fn each_segment(
@@ -203,16 +194,6 @@ impl<'r> Sources<'r> {
         });
         by_segment.values().try_for_each(|slices| visit(segment(slices[0])?, slices))
     }
-}
-
-pub(crate) fn whole_word(word: &str) -> Result<Pattern> {
-    Pattern::literal(
-        word,
-        Options {
-            match_case: true,
-            whole_words: word.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_'),
-        },
-    )
 }
 
 /// Adds those of `docs`, which ascend, that are live in one of `slices`.

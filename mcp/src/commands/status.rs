@@ -14,22 +14,31 @@ pub(super) fn show(shell: &Shell, as_json: bool) -> Result<Status> {
     let text = shell.service.answer(&shell.viewer()?, |view| {
         let mut rows = Vec::new();
         for &repo in view.repos() {
-            rows.push((repo, Indexer::lag(layout, repo), view.index_bytes(repo)?));
+            let ([unparsed, unparsable], index_bytes) = (view.unparsed_files(repo)?, view.index_bytes(repo)?);
+            rows.push((repo, Details { lag: Indexer::lag(layout, repo), index_bytes, unparsed, unparsable }));
         }
-        let index_bytes: u64 = rows.iter().map(|(.., bytes)| bytes).sum();
+        let index_bytes: u64 = rows.iter().map(|(_, details)| details.index_bytes).sum();
         if as_json {
-            let items: Vec<Value> = rows.iter().map(|(repo, lag, bytes)| item(repo, lag, *bytes)).collect();
+            let items: Vec<Value> = rows.iter().map(|(repo, details)| item(repo, details)).collect();
             return Ok(format!("{}\n", json!({"items": items, "index_bytes": index_bytes})));
         }
-        let lines = rows.iter().map(|(repo, lag, bytes)| line(repo, Some((lag, *bytes))));
+        let lines = rows.iter().map(|(repo, details)| line(repo, Some(details)));
         Ok(lines.chain([total(view, index_bytes)]).collect())
     })?;
     output::print(&text)?;
     Ok(Status::Success)
 }
 
-/// A repository on one line, with its lag and its share of the index if they are given.
-pub(super) fn line(repo: &Repo, details: Option<(&Lag, u64)>) -> String {
+/// What takes work to find out about a repository.
+pub(super) struct Details {
+    lag: Lag,
+    index_bytes: u64,
+    unparsed: u32,
+    unparsable: u32,
+}
+
+/// A repository on one line.
+pub(super) fn line(repo: &Repo, details: Option<&Details>) -> String {
     let is_indexed = !repo.commit.is_empty();
     let mut parts =
         vec![if is_indexed { format!("{} @{}", repo.name, repo.short_commit()) } else { repo.name.clone() }];
@@ -39,13 +48,19 @@ pub(super) fn line(repo: &Repo, details: Option<(&Lag, u64)>) -> String {
     });
     if is_indexed {
         parts.extend(repo.branch.clone());
-        parts.extend(details.and_then(|(lag, _)| describe(lag)));
+        parts.extend(details.and_then(|details| describe(&details.lag)));
         parts.push(format!(
             "{}, {}",
             counted(repo.stats.files(FileKind::Text).into(), "text file"),
             size(repo.stats.text_bytes)
         ));
-        parts.extend(details.map(|(_, bytes)| format!("index {}", size(bytes))));
+        if let Some(&Details { index_bytes, unparsed, unparsable, .. }) = details {
+            parts.push(format!("index {}", size(index_bytes)));
+            let lacking = [(unparsed, "not parsed yet"), (unparsable, "could not be parsed")]
+                .into_iter()
+                .filter(|(count, _)| *count > 0);
+            parts.extend(lacking.map(|(count, what)| format!("{} {what}", counted(count.into(), "file"))));
+        }
         let others = left_out(FileKind::ALL.map(|kind| (kind, repo.stats.files(kind).into())));
         parts.extend((!others.is_empty()).then(|| format!("by path only: {others}")));
     }
@@ -78,7 +93,7 @@ fn total(view: &View<'_>, index_bytes: u64) -> String {
     }
 }
 
-fn item(repo: &Repo, lag: &Lag, index_bytes: u64) -> Value {
+fn item(repo: &Repo, Details { lag, index_bytes, unparsed, unparsable }: &Details) -> Value {
     let counts =
         FileKind::ALL.into_iter().filter(|&kind| kind != FileKind::Text && repo.stats.files(kind) > 0);
     let time = |time: Option<Timestamp>| time.map(|time| time.to_string());
@@ -95,6 +110,8 @@ fn item(repo: &Repo, lag: &Lag, index_bytes: u64) -> Value {
         "text_files": repo.stats.files(FileKind::Text),
         "text_bytes": repo.stats.text_bytes,
         "index_bytes": index_bytes,
+        "unparsed_files": unparsed,
+        "unparsable_files": unparsable,
         "left_out": counts.map(|kind| (kind_name(kind).to_owned(), repo.stats.files(kind).into())).collect::<Map<_, _>>(),
     })
 }

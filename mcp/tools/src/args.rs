@@ -141,7 +141,7 @@ impl Param {
                 match choices.iter().find(|choice| is_meant(choice)) {
                     Some(&choice) => choice.into(),
                     None => refuse!(
-                        "{:?} is not a {name}{}",
+                        "{:?} is not a value of {name}{}",
                         abridged(word),
                         suggest::hint(word, choices.iter().copied())
                     ),

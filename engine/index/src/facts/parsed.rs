@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DeclId, Dialect, Ecosystem, Facts, Flags, Kind, Span};
 use crate::error::Result;
+use crate::path::file_name;
 use crate::snapshot::File;
 
 /// Reads code. Only the program and the parser's own tests know the grammars behind this.
@@ -106,6 +107,8 @@ pub enum Class {
     Renamed,
     /// The name of a type that the file inherits from or implements.
     Base,
+    /// The name of a header that the file includes, without its folders.
+    Include,
 }
 
 impl Class {
@@ -166,7 +169,9 @@ impl Parsed {
     }
 
     pub fn new(head: Head, text: &str, facts: Facts) -> Self {
-        let (mut marks, mut keys) = (Vec::new(), Vec::new());
+        let mut marks = Vec::new();
+        let mut keys =
+            Vec::from_iter(head.includes.iter().map(|path| Key::new(Class::Include, file_name(&path[1..]))));
         for id in facts.decl_ids() {
             let decl = &facts[id];
             let name = facts.spelling(text, decl.name);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use symtrail_index::facts::{Class, DeclId, Flags, Kind, Overloads, Space};
-use symtrail_index::{DocId, SegmentId, file_stem};
+use symtrail_index::{DocId, SegmentId, file_name};
 
 use super::{folder_of, join, nearness};
 use crate::resolve::members::best_fitting;
@@ -19,6 +19,7 @@ use crate::resolve::value::{Meaning, Value};
 use crate::resolve::{Def, Located, Resolver, Unit};
 
 const MAX_HEADERS: usize = 4000;
+const MAX_AUDIENCE: usize = 200;
 /// Of the files that define a prototype's name, as each processor's folder may, the nearest are read.
 const MAX_LINKED: usize = 24;
 const SOURCE_EXTENSIONS: [&str; 6] = [".c", ".cc", ".cpp", ".cxx", ".c++", ".cu"];
@@ -196,7 +197,7 @@ impl<'r> Resolver<'r> {
             let path = join("", path);
             let path = path.trim_start_matches("../");
             let among = |tree: Option<usize>, is_root: &dyn Fn(&str) -> bool| {
-                let mut files = self.or_default(self.sources.named(tree, file_stem(path)));
+                let mut files = self.or_default(self.sources.ending_with(tree, path));
                 files.retain(|located| located.file.path.strip_suffix(path).is_some_and(is_root));
                 files
             };
@@ -244,6 +245,30 @@ impl<'r> Resolver<'r> {
         let is_scope =
             from.text.get(offset as usize + name.len()..).is_some_and(|rest| rest.starts_with("::"));
         if is_scope && name != "std" { Meaning::Value(Value::Namespace(name)) } else { Meaning::Missing }
+    }
+
+    /// The files that can name what `header` declares, unless they are very many: those that include it
+    /// at any remove, and the headers that those include, which may rely on it.
+    pub(crate) fn audience(&self, header: &'r Unit<'r>) -> Option<Vec<Located<'r>>> {
+        let (mut files, mut next) = (vec![header.located], 0);
+        while let Some(&included) = files.get(next) {
+            let named = self.declaring(None, &[Class::Include], file_name(included.file.path), header);
+            if files.len() > MAX_AUDIENCE || named.len() > 4 * MAX_AUDIENCE {
+                return None;
+            }
+            let is_includer = |other: &&Located<'r>| {
+                self.direct_includes(**other).iter().any(|(own, _)| key(own) == key(&included))
+            };
+            files.extend(Vec::from_iter(
+                named
+                    .iter()
+                    .filter(|other| files.iter().all(|known| key(known) != key(other)))
+                    .filter(is_includer),
+            ));
+            next += 1;
+        }
+        let siblings = files.iter().flat_map(|&file| self.direct_includes(file)).map(|(sibling, _)| *sibling);
+        Some(siblings.chain(files.iter().copied()).collect())
     }
 
     /// The definitions of a prototype, or the prototypes of a definition.

@@ -14,7 +14,7 @@ use symtrail_index::facts::{Class, DeclId, Modules, Space};
 
 use super::memo::Cache;
 use super::scopes::Asked;
-use super::value::{Meaning, Value};
+use super::value::{Meaning, Outside, Value};
 use super::{Def, Located, Resolver, Unit};
 
 #[derive(Default)]
@@ -151,11 +151,19 @@ impl<'r> Resolver<'r> {
                     && (name.len() > 5 || !name.ends_with(char::is_numeric))
                     && !matches!(name, "usize" | "isize" | "char")
             }
-            // It may be a variable that a macro has declared.
-            Modules::Includes if space == Space::Value => return self.outside("", "", from),
+
             _ => from.dialect.standard_packages.contains(&name),
         };
-        self.outside(if is_package { name } else { "" }, name, from)
+        // A variable may come from a macro or from an import of all names, and hold a type of ours.
+        let may_be_variable = !matches!(space, Space::Type | Space::Tag)
+            && (!name.starts_with(char::is_uppercase) || from.dialect.family == "C");
+        match is_package {
+            true => self.outside(name, name, from),
+            false if may_be_variable => {
+                Value::Outside(self.keep(Outside { package: "", name: "", is_path: false, is_closed: false }))
+            }
+            false => self.outside("", name, from),
+        }
     }
 
     /// A declaration that can stand for a package or namespace.

@@ -108,19 +108,27 @@ pub(super) fn is_function(node: Node<'_>) -> bool {
     matches!(node.kind(), "arrow_function" | "function_expression" | "generator_function")
 }
 
-/// Whether `this` is that of a plain function, and so a parameter at best.
-pub(super) fn has_own_this(node: Node<'_>) -> bool {
-    let owner = node.ancestors().find(|outer| {
+/// A plain function has its own `this`: a parameter, the object that it constructs, or anything.
+pub(super) fn this(w: &mut Walker<'_>, node: Node<'_>) -> ExprId {
+    let owns_this = |outer: &Node<'_>| {
         matches!(
             outer.kind(),
             "function_declaration" | "function_expression" | "method_definition" | "class_body"
         )
-    });
-    owner.is_some_and(|owner| {
-        owner.field("parameters").first().field("pattern").is("this")
-            || (owner.kind().starts_with("function")
-                && !matches!(owner.parent().kind(), "pair" | "assignment_expression"))
-    })
+    };
+    let owner = node.ancestors().find(owns_this).unwrap_or(node.absent());
+    if owner.field("parameters").first().field("pattern").is("this") {
+        return w.name(node, Space::Value);
+    }
+    if !owner.kind().starts_with("function")
+        || matches!(owner.parent().kind(), "pair" | "assignment_expression")
+    {
+        return w.this();
+    }
+    let function = w.facts.ancestry(w.parent).find(|&id| w.facts[id].name == owner.field("name").span());
+    function
+        .filter(|_| owner.field("name").text().starts_with(char::is_uppercase))
+        .map_or(UNKNOWN, |id| w.add(Expr::This(id)))
 }
 
 /// A variable or field. One that holds a function and has no type is that function.

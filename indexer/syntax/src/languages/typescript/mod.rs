@@ -82,10 +82,7 @@ fn visit(w: &mut Walker<'_>, node: Node<'_>, expected: ExprId) -> ExprId {
     match node.kind() {
         "identifier" => w.name(node, Space::Value),
         "member_expression" => w.access(node, ["object", "property"], Space::Value),
-        "this" => match declarations::has_own_this(node) {
-            true => w.name(node, Space::Value),
-            false => w.this(),
-        },
+        "this" => declarations::this(w, node),
         "super" => w.superclass(),
         "call_expression" => call(w, node),
         "new_expression" => {
