@@ -31,7 +31,18 @@ impl<'r> Resolver<'r> {
             Expr::Local(_, id) | Expr::Decl(id) => self.follow(unit.def(id), Space::Any),
             Expr::Member(name, Space::Case, of) => self.member_or_name(self.value(unit, of), name, unit),
             Expr::Member(name, own, of) => {
-                self.member(self.value(unit, of), unit.spelling(name), space(own), unit)
+                self.member(self.value(unit, of), unit.spelling(name), space(own), unit).or_else(|| {
+                    // In C, a macro can stand for a field.
+                    let macros =
+                        (unit.dialect.name == "C").then(|| self.lookup(unit, name, Space::Value).found());
+                    self.meaning_of(
+                        macros
+                            .unwrap_or_default()
+                            .iter()
+                            .copied()
+                            .filter(|found| found.def.is(Flags::TEXTUAL)),
+                    )
+                })
             }
             Expr::Label(name, call) => self.labelled(unit, call, unit.spelling(name)),
             Expr::Module(path) => self.module(unit, unit.spelling(path)),
@@ -145,7 +156,7 @@ impl<'r> Resolver<'r> {
         // Declarations that merge are reached through the first.
         let merges = |other: &&Found<'r>| {
             other.def != found[0].def
-                && other.def.kind.is_type()
+                && other.def.kind.has_members()
                 && other.def.unit == found[0].def.unit
                 && other.def.parent == found[0].def.parent
         };

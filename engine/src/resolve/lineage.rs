@@ -73,9 +73,8 @@ impl<'r> Resolver<'r> {
         match self.settled(base) {
             Value::Object(def, bindings) => {
                 let inherited = self.lineage(def, from);
-                *rest = rest
-                    .or(inherited.rest)
-                    .or(def.unit.is_prelude.then(|| self.outside("", def.name(), from)));
+                *rest = rest.or(inherited.rest).or((def.unit.is_prelude && !def.is_type_parameter())
+                    .then(|| self.outside("", def.name(), from)));
                 for ancestor in inherited.ancestors.iter().take(MAX_ANCESTORS.saturating_sub(ancestors.len()))
                 {
                     // What two supertypes share comes after both.

@@ -249,6 +249,7 @@ impl<'r> Resolver<'r> {
                 })))
             }
             Some(Value::Unknown) if dialect.modules != Modules::Crates => Meaning::default(),
+            _ if def.is_type_parameter() && def.unit.is_prelude => Meaning::default(),
             _ if def.unit.is_prelude && !name.starts_with("__") => {
                 Meaning::Value(Value::Outside(self.keep(Outside {
                     package: "",
@@ -410,7 +411,11 @@ pub(super) struct Receiver<'r> {
 pub(super) fn best_fitting(mut defs: Vec<Def<'_>>, space: Space) -> Vec<Def<'_>> {
     // A type that is only announced gives way to one that is defined.
     let fit = |def: &Def<'_>| (space.fit(def), !(def.kind.is_type() && def.is(Flags::FORWARD)));
-    let best = defs.iter().map(fit).max().unwrap_or_default();
-    defs.retain(|def| best.0 > 0 && fit(def) == best);
+    // A macro that some builds lack hides nothing.
+    let is_optional =
+        |def: &Def<'_>| def.is(Flags::TEXTUAL) && def.is(Flags::CONDITIONAL) && space != Space::Tag;
+    let best = defs.iter().filter(|def| !is_optional(def)).map(fit).max().unwrap_or_default();
+    defs.retain(|def| is_optional(def) || best.0 > 0 && fit(def) == best);
+    defs.sort_by_key(|def| def.is(Flags::CONDITIONAL));
     defs
 }

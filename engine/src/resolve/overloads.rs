@@ -149,6 +149,13 @@ impl<'r> Resolver<'r> {
                 let is_primitive = |name: &str| name.starts_with(char::is_lowercase);
                 match (rank(wanted.name), rank(given.name)) {
                     _ if wanted.name == given.name => EXACT,
+                    // A library's subtypes mostly end with their supertype's name.
+                    _ if !is_primitive(wanted.name)
+                        && !wanted.name.is_empty()
+                        && given.name.ends_with(wanted.name) =>
+                    {
+                        EXACT / 2
+                    }
                     (Some(wanted), Some(given)) if wanted > given && wanted != 2 => {
                         EXACT - (wanted - given) as i32
                     }
@@ -170,6 +177,7 @@ impl<'r> Resolver<'r> {
             }
             (Value::Object(def, _), Value::Outside(given)) => match given.name {
                 "null" => 1,
+                name if def.unit.is_prelude && name.ends_with(def.name()) => EXACT / 2,
                 name if NUMBERS.contains(&name)
                     && def.unit.is_prelude
                     && self.ancestors_include(def, "Number", from) =>

@@ -244,7 +244,13 @@ impl<'r> Resolver<'r> {
                     }
                 }
             }
-            self.after_exports(scope, name, space, from).or_else(|| rest)
+            let globbed = scopes
+                .into_iter()
+                .skip(1)
+                .filter(|inner| inner.unit.dialect.modules == Modules::Crates && inner.id == DeclId::FILE);
+            let implied =
+                |found: Meaning<'r>, scope| found.or_else(|| self.after_exports(scope, name, space, from));
+            [scope].into_iter().chain(globbed).fold(Meaning::Missing, implied).or_else(|| rest)
         })
     }
 }

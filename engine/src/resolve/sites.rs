@@ -69,7 +69,11 @@ impl<'r> Resolver<'r> {
                 self.definitions_of(def).into_iter().filter(|def| !whole.contains(def)),
             ));
         }
-        Resolution::Defined(whole)
+        // A prototype that stands in for a system's header, where there is none, is not what is meant.
+        let is_stand_in = |def: &Def<'r>| {
+            def.is(Flags::FORWARD) && def.is(Flags::CONDITIONAL) && def.kind == Kind::Function
+        };
+        if whole.iter().all(is_stand_in) { Resolution::Unknown } else { Resolution::Defined(whole) }
     }
 
     /// Whether the place where `site` is looked for is known, and lacks it.

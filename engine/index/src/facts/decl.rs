@@ -108,6 +108,8 @@ impl Flags {
     pub const EXPORTED: Self = Self(1 << 18);
     /// An attribute that an assignment declares, unless a supertype has it.
     pub const ASSIGNED: Self = Self(1 << 19);
+    /// It stands under an `#if`, so that some builds lack it.
+    pub const CONDITIONAL: Self = Self(1 << 20);
 
     /// These flags if `holds`, or else none.
     pub fn when(self, holds: bool) -> Self {

@@ -70,6 +70,8 @@ pub enum Space {
     Method,
     Field,
     Macro,
+    /// What `derive` names, besides a macro.
+    Trait,
     /// A member if the value has it, or else a name in scope: a label of a `switch`, a key of a literal.
     Case,
     /// A step in the path of a Python import.
@@ -147,6 +149,7 @@ impl Space {
             _ if decl.is(Flags::TEXTUAL) => 3,
             Self::Any | Self::Module => 3,
             Self::Macro => 3 * u8::from(kind == Macro),
+            Self::Trait => 3 * u8::from(kind == Interface),
             _ if kind == Macro => 0,
             Self::Type if kind == Alias => 4,
             Self::Type => 3 * u8::from(kind.is_type() || kind.is_module()) + u8::from(kind == Kind::Variant),

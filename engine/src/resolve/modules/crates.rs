@@ -10,6 +10,8 @@ use crate::resolve::value::{Meaning, Value};
 use crate::resolve::{Def, Resolver, Unit};
 
 const MAX_NESTING: usize = 64;
+/// The files whose modules lie beside them.
+const FOLDER_OWNERS: [&str; 3] = ["mod.rs", "lib.rs", "main.rs"];
 
 impl<'r> Resolver<'r> {
     /// The file of `mod name;`.
@@ -25,14 +27,40 @@ impl<'r> Resolver<'r> {
         };
         // Which of the two folders it is depends on whether this file is a crate's root.
         let folders = [join(beside, stem), beside.to_owned()].map(|folder| join(&folder, &inline.join("/")));
-        let folders = &folders[usize::from(matches!(stem, "mod" | "lib" | "main"))..];
+        let folders = &folders[usize::from(FOLDER_OWNERS.contains(&file_name(unit.path())))..];
         let mut paths = folders.iter().flat_map(|folder| files.iter().map(move |file| join(folder, file)));
         paths.find_map(|path| self.unit_at(unit.located.tree, &path).filter(|&found| found != unit))
     }
 
     pub(super) fn parent_module(&self, module: Def<'r>) -> Option<Def<'r>> {
-        let declaration = if module.id == DeclId::FILE { self.declaration_of(module.unit)? } else { module };
-        declaration.ancestry().skip(1).find(|outer| outer.kind.is_module())
+        let declaration =
+            if module.id == DeclId::FILE { self.declaration_of(module.unit) } else { Some(module) };
+        let by_folder = || {
+            let (path, tree) = (module.unit.path(), module.unit.located.tree);
+            let owners = FOLDER_OWNERS
+                .iter()
+                .filter(|_| !FOLDER_OWNERS.contains(&file_name(path)) && !path.contains("bin/"));
+            owners
+                .filter_map(|owner| self.unit_at(tree, &join(folder_of(path), owner)))
+                .map(|owner| owner.def(DeclId::FILE))
+                .next()
+        };
+        declaration.map_or_else(by_folder, |declaration| {
+            declaration.ancestry().skip(1).find(|outer| outer.kind.is_module())
+        })
+    }
+
+    /// A macro may declare a module for each file of a folder.
+    pub(super) fn undeclared_module(&self, scope: Def<'r>, name: &str) -> Meaning<'r> {
+        let (path, tree) = (scope.unit.path(), scope.unit.located.tree);
+        let owns_folder = scope.id == DeclId::FILE
+            && FOLDER_OWNERS.contains(&file_name(path))
+            && name.starts_with(char::is_lowercase);
+        let file =
+            owns_folder.then(|| self.unit_at(tree, &join(folder_of(path), &format!("{name}.rs")))).flatten();
+        self.file_meaning(file.filter(|&file| {
+            !FOLDER_OWNERS.contains(&file_name(file.path())) && self.declaration_of(file).is_none()
+        }))
     }
 
     /// The `mod` that makes `unit` a module.
@@ -55,8 +83,9 @@ impl<'r> Resolver<'r> {
     }
 
     fn crate_root(&self, unit: &'r Unit<'r>) -> &'r Unit<'r> {
-        let outermost = std::iter::successors(Some(unit), |&unit| Some(self.declaration_of(unit)?.unit));
-        let outermost = outermost.take(MAX_NESTING).last().unwrap_or(unit);
+        let around =
+            std::iter::successors(Some(unit.def(DeclId::FILE)), |&module| self.parent_module(module));
+        let outermost = around.take(MAX_NESTING).last().map_or(unit, |module| module.unit);
         // A macro may declare modules, and a file of the library is then still known by its place.
         let library =
             self.manifests_around(unit, "Cargo.toml").next().and_then(|manifest| self.library(&manifest));

@@ -76,6 +76,7 @@ impl<'r> Resolver<'r> {
         let declared =
             |files: Vec<Located<'r>>| self.declared_at(files, path, name).into_iter().filter(counts);
         let has_more = |def: &Def<'r>| match def.kind {
+            _ if def.is(Flags::CONDITIONAL) && def.unit != from => true,
             Kind::Struct | Kind::Enum if space != Space::Tag => true,
             kind if kind.is_type() => def.is(Flags::FORWARD | Flags::SPECIAL),
             kind => kind.is_callable() && from.dialect.overloads != Overloads::None,

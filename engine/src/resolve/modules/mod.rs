@@ -114,7 +114,11 @@ impl<'r> Resolver<'r> {
             _ if scope.unit.is_prelude => Meaning::Missing,
             Modules::Python => self.submodule(scope.unit, name),
             Modules::Node if scope.id == DeclId::FILE => self.commonjs_member(scope, name, space, from),
-            Modules::Crates if matches!(space, Space::Macro | Space::Any) => self.textual_macro(scope, name),
+            Modules::Crates if space == Space::Macro => self.textual_macro(scope, name),
+            Modules::Crates if space == Space::Any => {
+                self.textual_macro(scope, name).or_else(|| self.undeclared_module(scope, name))
+            }
+            Modules::Crates if space == Space::Type => self.undeclared_module(scope, name),
             _ => Meaning::Missing,
         }
     }

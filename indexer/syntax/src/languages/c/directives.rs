@@ -16,10 +16,13 @@ struct Condition {
     is_dead: bool,
     /// Whether an earlier branch has left the brackets changed.
     is_settled: bool,
+    /// Where it starts in the text. None for an include guard.
+    offset: Option<u32>,
 }
 
-/// Records the directives, and returns the tokens of the code between them.
-pub(super) fn code(w: &mut Walker<'_>) -> Vec<Token> {
+/// Records the directives. Returns the tokens of the code between them, and the text that is conditional.
+pub(super) fn code(w: &mut Walker<'_>) -> (Vec<Token>, Vec<Span>) {
+    let mut conditional: Vec<Span> = Vec::new();
     let (mut code, mut line, mut conditions, mut depth) =
         (Vec::new(), Vec::new(), Vec::<Condition>::new(), 0);
     let mut all = tokens(w.text).peekable();
@@ -39,7 +42,18 @@ pub(super) fn code(w: &mut Walker<'_>) -> Vec<Token> {
             "define" => define(w, token, rest),
             "include" | "include_next" | "import" => include(w, rest),
             "if" | "ifdef" | "ifndef" => {
-                conditions.push(Condition { start: code.len(), depth, is_dead: is_zero, is_settled: false })
+                let is_guard = code.is_empty()
+                    && conditions.is_empty()
+                    && w.facts.decls.len() == 1
+                    && directive != "ifdef";
+                let offset = (!is_guard).then_some(token.span.start);
+                conditions.push(Condition {
+                    start: code.len(),
+                    depth,
+                    is_dead: is_zero,
+                    is_settled: false,
+                    offset,
+                });
             }
             "else" | "elif" | "elifdef" | "elifndef" | "endif" => {
                 let Some(open) = conditions.last_mut() else { continue };
@@ -52,8 +66,13 @@ pub(super) fn code(w: &mut Walker<'_>) -> Vec<Token> {
                     .is_none_or(|last| matches!(last.lexeme, Lexeme::Mark(b';' | b'{' | b'}' | b',' | b':')));
                 let is_settled =
                     open.is_settled || depth != open.depth || (code.len() > open.start && !ends_whole);
-                *open = Condition { start: code.len(), depth, is_dead: is_zero, is_settled };
-                conditions.pop_if(|_| directive == "endif");
+                *open = Condition { start: code.len(), depth, is_dead: is_zero, is_settled, ..*open };
+                if let Some(start) =
+                    conditions.pop_if(|_| directive == "endif").and_then(|closed| closed.offset)
+                {
+                    conditional.truncate(conditional.partition_point(|inner| inner.start < start));
+                    conditional.push(Span { start, end: token.span.start });
+                }
             }
             _ => {}
         }
@@ -61,7 +80,7 @@ pub(super) fn code(w: &mut Walker<'_>) -> Vec<Token> {
             words(w, rest, &[]);
         }
     }
-    code
+    (code, conditional)
 }
 
 fn include(w: &mut Walker<'_>, rest: &[Token]) {

@@ -8,7 +8,7 @@ mod directives;
 mod lexer;
 mod noise;
 
-use symtrail_index::facts::{ClassScope, Dialect, Expr, ExprId, Modules, Overloads, Space};
+use symtrail_index::facts::{ClassScope, Dialect, Expr, ExprId, Flags, Modules, Overloads, Space};
 
 use super::{Language, Prelude};
 use crate::tree::Node;
@@ -37,7 +37,7 @@ static PRELUDE: Prelude = Prelude::new(&CPP, include_str!("prelude.txt"));
 
 /// The preprocessor's lines and the macros that only decorate are taken out before the parser sees them.
 fn read(w: &mut Walker<'_>) {
-    let tokens = directives::code(w);
+    let (tokens, conditional) = directives::code(w);
     if noise::is_cpp(w.text, &tokens) {
         w.language = &CPP;
     }
@@ -47,6 +47,10 @@ fn read(w: &mut Walker<'_>) {
     let mut lost = Vec::from_iter(w.set_aside.drain());
     lost.sort_by_key(|(start, _)| *start);
     lost.iter().for_each(|(_, body)| w.read_excerpt(body));
+    for decl in w.facts.decls.iter_mut().skip(1).filter(|decl| !decl.is(Flags::LOCAL)) {
+        let around = conditional.get(conditional.partition_point(|span| span.end < decl.name.start));
+        decl.flags |= Flags::CONDITIONAL.when(around.is_some_and(|span| span.contains(decl.name.start)));
+    }
 }
 
 fn is_cpp(w: &Walker<'_>) -> bool {
@@ -139,7 +143,11 @@ fn visit(w: &mut Walker<'_>, node: Node<'_>, expected: ExprId) -> ExprId {
             let letter = w.literal("char");
             w.holding("__pointer", &[letter])
         }
-        "number_literal" if is_cpp(w) => w.literal(if node.text().contains('.') { "double" } else { "int" }),
+        "number_literal" if is_cpp(w) => w.literal(match node.text() {
+            text if !text.contains('.') => "int",
+            text if text.ends_with('f') => "float",
+            _ => "double",
+        }),
         "char_literal" if is_cpp(w) => w.literal("char"),
         "true" | "false" if is_cpp(w) => w.literal("bool"),
         "null" | "true" | "false" if node.text() != "nullptr" => w.name(node, Space::Value),

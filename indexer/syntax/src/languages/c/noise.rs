@@ -239,6 +239,14 @@ impl<'a> Scan<'a> {
                 self.is_name(end) && (is_head || previous == "class" && self.spelling(end + 1) == ";")
             }
             _ if is_in_function && has_arguments => false,
+            // A statement without a semicolon.
+            ";" | "{" | "}" | ":"
+                if is_in_function
+                    && self.tokens.get(end).is_some_and(|next| next.starts_line)
+                    && self.tokens[index].starts_line =>
+            {
+                next == "{" || self.is(end, Lexeme::Word)
+            }
             // Before a declaration's own words.
             _ if self.is(end, Lexeme::Word)
                 && DECORATIONS.iter().any(|part| word.contains(part))
@@ -264,7 +272,10 @@ impl<'a> Scan<'a> {
             {
                 true
             }
-            _ if !has_arguments && self.ends_type(1) && (next == "*" || is_macro(next)) && is_reserved => {
+            _ if !has_arguments
+                && self.ends_type(1)
+                && (next == "*" && !is_macro(previous) || (next == "*" || is_macro(next)) && is_reserved) =>
+            {
                 true
             }
             // After a declarator.

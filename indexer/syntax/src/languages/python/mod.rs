@@ -114,6 +114,10 @@ fn call(w: &mut Walker<'_>, node: Node<'_>) -> ExprId {
             w.children(arguments);
             w.superclass()
         }
+        "next" if function.is("identifier") && !arguments.is("generator_expression") => {
+            let iterator = w.same_as(arguments, arguments.first(), UNKNOWN);
+            w.invoke(iterator, &["__next__"])
+        }
         "cast" if arguments.children().count() == 2 => {
             let ty = annotation(w, arguments.first());
             w.visit(arguments.last());

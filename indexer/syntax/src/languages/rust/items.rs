@@ -24,6 +24,15 @@ pub(super) fn visit(w: &mut Walker<'_>, node: Node<'_>) -> ExprId {
             w.members(id, body, |w| _ = w.children(body));
         }
         "function_item" | "function_signature_item" => {
+            for attribute in
+                attributes(node).filter(|attribute| attribute.first().text().starts_with("proc_macro"))
+            {
+                w.declare(
+                    Kind::Macro,
+                    attribute.field("arguments").first().or(node.field("name")),
+                    attribute,
+                );
+            }
             let id = declare(w, w.function_kind(), node);
             w.function(id, body, UNKNOWN, |w| {
                 generics(w, node);
@@ -38,6 +47,9 @@ pub(super) fn visit(w: &mut Walker<'_>, node: Node<'_>) -> ExprId {
                 _ => Kind::Struct,
             };
             let id = declare(w, kind, node);
+            let traits: Vec<ExprId> =
+                attributes(node).flat_map(|attribute| macros::derived(w, attribute)).collect();
+            w.extend(id, &traits);
             w.members(id, body, |w| {
                 generics(w, node);
                 w.inherit(id, node.field("bounds").children());

@@ -114,15 +114,25 @@ pub(super) fn tokens(w: &mut Walker<'_>, tree: Node<'_>) {
     }
 }
 
-/// What `derive` names are uses.
-pub(super) fn attribute(w: &mut Walker<'_>, attribute: Node<'_>) -> ExprId {
-    if attribute.first().text() == "derive" {
-        for name in attribute.field("arguments").all("identifier") {
-            w.name(
-                name,
-                if w.text[name.end() as usize..].starts_with(':') { Space::Type } else { Space::Macro },
-            );
+/// The traits that a `derive` implements. Each name is also a use of a macro.
+pub(super) fn derived(w: &mut Walker<'_>, attribute: Node<'_>) -> Vec<ExprId> {
+    let (mut traits, mut module) = (Vec::new(), None);
+    for name in attribute
+        .filter(|attribute| attribute.first().text() == "derive")
+        .field("arguments")
+        .all("identifier")
+    {
+        let (of, is_module) = (module.take(), w.text[name.end() as usize..].starts_with(':'));
+        let mut site = |space| match of {
+            Some(of) => w.member(of, name, space),
+            None => w.name(name, space),
+        };
+        if is_module {
+            module = Some(site(Space::Type));
+        } else {
+            site(Space::Macro);
+            traits.push(site(Space::Trait));
         }
     }
-    UNKNOWN
+    traits
 }

@@ -140,8 +140,7 @@ fn visit(w: &mut Walker<'_>, node: Node<'_>, expected: ExprId) -> ExprId {
             }
             w.field(node, "return_type")
         }),
-        "attribute_item" => macros::attribute(w, node.first()),
-        "lifetime" | "label" | "inner_attribute_item" => UNKNOWN,
+        "lifetime" | "label" | "attribute_item" | "inner_attribute_item" => UNKNOWN,
         "visibility_modifier" => path(w, node.first(), Space::Type),
         _ => items::visit(w, node),
     }

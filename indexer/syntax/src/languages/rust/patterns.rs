@@ -52,7 +52,7 @@ pub(super) fn bind(w: &mut Walker<'_>, pattern: Node<'_>, value: ExprId, from: u
             let parts =
                 pattern.tokens().filter(|part| part.role() != "type" && (part.is_named() || part.is("_")));
             for (index, part) in parts.enumerate() {
-                let name = part.field("name");
+                let name = part.filter(|part| part.is("field_pattern")).field("name");
                 let value =
                     if name.exists() { w.member(whole, name, Space::Field) } else { w.nth(whole, index) };
                 match part.field("pattern") {
