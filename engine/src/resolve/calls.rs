@@ -72,7 +72,9 @@ impl<'r> Resolver<'r> {
             }
             Value::Outside(outside) => {
                 let is_type = call.is_new
-                    || outside.name.starts_with(char::is_uppercase) && !call.unit.dialect.is_structural;
+                    || outside.name.starts_with(char::is_uppercase)
+                        && !call.unit.dialect.is_structural
+                        && call.unit.dialect.name != "C#";
                 let is_closed = outside.is_closed
                     && call
                         .arguments

@@ -20,7 +20,23 @@ impl<'r> Resolver<'r> {
 
     /// What the name that `expr` ends with refers to.
     pub(super) fn meaning(&self, unit: &'r Unit<'r>, expr: ExprId) -> Meaning<'r> {
-        self.recall(&self.meanings, (unit.id, expr), || self.meaning_in(unit, expr, None))
+        self.recall(&self.meanings, (unit.id, expr), || {
+            self.by_arity(unit, expr, self.meaning_in(unit, expr, None))
+        })
+    }
+
+    /// In C#, `A` and `A<T>` are two types. Its parser puts type arguments right after their name.
+    fn by_arity(&self, unit: &'r Unit<'r>, name: ExprId, meaning: Meaning<'r>) -> Meaning<'r> {
+        if meaning.found().len() < 2 || unit.dialect.name != "C#" {
+            return meaning;
+        }
+        let given = match unit.facts.exprs.get(name.0 as usize + 1) {
+            Some(&Expr::Apply(generic, arguments)) if generic == name => arguments.len as usize,
+            _ => 0,
+        };
+        let fits =
+            |found: &Found<'r>| found.def.arity() == given || (given == 0 && found.def.kind.is_callable());
+        self.meaning_of(meaning.found().iter().copied().filter(fits)).or_else(|| meaning)
     }
 
     /// An import does not say what kind of thing it means, and takes the `space` of each use.

@@ -251,6 +251,11 @@ impl<'r> Def<'r> {
             .filter(move |def| def.parent == self.id && def.kind == kind)
     }
 
+    /// How many type parameters it has.
+    pub(super) fn arity(self) -> usize {
+        self.in_signature(Kind::TypeParameter).count()
+    }
+
     pub(crate) fn bases(self) -> &'r [ExprId] {
         &self.unit.facts[self.bases]
     }

@@ -142,6 +142,8 @@ impl Space {
         let kind = decl.kind;
         match self {
             _ if matches!(kind, Extension | Constructor) || decl.is(Flags::UNLISTED) => 0,
+            // The short name of a C# attribute.
+            _ if kind == Import && decl.is(Flags::SPECIAL) => u8::from(self == Self::Macro),
             _ if kind == Import || decl.is(Flags::SPECIAL) => 1,
             Self::Tag => 2 * u8::from(kind.has_members()),
             _ if decl.is(Flags::TEXTUAL) => 3,

@@ -19,7 +19,7 @@ use super::{Def, Located, Resolver, Unit};
 
 #[derive(Default)]
 pub(super) struct Known<'r> {
-    declaring: Cache<(Option<usize>, u8, &'r str, &'static str), &'r [Located<'r>]>,
+    declaring: Cache<(Option<usize>, u16, &'r str, &'static str), &'r [Located<'r>]>,
     modules: Cache<(usize, &'r str, &'r str), Meaning<'r>>,
     paths: Cache<Def<'r>, &'r str>,
     packages: packages::Known<'r>,

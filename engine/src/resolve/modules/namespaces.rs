@@ -89,8 +89,10 @@ impl<'r> Resolver<'r> {
                 std::cmp::Reverse(nearness(def.unit.path(), from.path())),
             )
         };
-        let nearest = defs.iter().map(distance).min();
-        defs.retain(|def| Some(distance(def)) == nearest || def.is(Flags::PARTIAL));
+        let all = defs.clone();
+        let nearest =
+            |def: &Def<'r>| all.iter().filter(|other| other.arity() == def.arity()).map(distance).min();
+        defs.retain(|def| Some(distance(def)) == nearest(def) || def.is(Flags::PARTIAL));
         defs
     }
 

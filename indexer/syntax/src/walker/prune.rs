@@ -6,8 +6,8 @@ pub(super) fn prune(facts: &mut Facts, text_len: usize) {
     let is_site = |expr: &Expr| expr.used_name().is_some_and(|name| name.range().start < text_len);
     let mut pending: Vec<ExprId> = vec![ExprId::UNKNOWN];
     for id in facts.expr_ids() {
-        // A call tells which overload its site means.
-        let is_call = matches!(facts[id], Expr::Call(..) | Expr::New(..));
+        // A call tells which overload its site means, and so do type arguments.
+        let is_call = matches!(facts[id], Expr::Call(..) | Expr::New(..) | Expr::Apply(..));
         pending.extend((is_call || is_site(&facts[id])).then_some(id));
     }
     for decl in &facts.decls {
