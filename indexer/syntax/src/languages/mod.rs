@@ -1,10 +1,20 @@
 //! The languages. Each has a folder, and one place in [`ALL`].
 
+mod bash;
 mod c;
+mod csharp;
 mod go;
 mod java;
+mod kotlin;
+mod lua;
+mod outlined;
+mod php;
+mod protobuf;
 mod python;
+mod ruby;
 mod rust;
+mod scala;
+mod swift;
 mod typescript;
 
 use std::sync::{Arc, OnceLock};
@@ -17,7 +27,7 @@ use crate::tree::{Names, Node};
 use crate::walker::Walker;
 
 /// A grammar's id is its place here, and those of manifests follow.
-static ALL: [&Language; 9] = [
+static ALL: [&Language; 18] = [
     &go::GO,
     &rust::RUST,
     &python::PYTHON,
@@ -27,6 +37,15 @@ static ALL: [&Language; 9] = [
     &java::JAVA,
     &c::C,
     &c::CPP,
+    &csharp::CSHARP,
+    &kotlin::KOTLIN,
+    &scala::SCALA,
+    &swift::SWIFT,
+    &ruby::RUBY,
+    &php::PHP,
+    &bash::BASH,
+    &lua::LUA,
+    &protobuf::PROTOBUF,
 ];
 
 pub(crate) static MANIFEST: Dialect = Dialect::named("manifest", Modules::Unknown);
