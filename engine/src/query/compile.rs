@@ -71,6 +71,17 @@ impl Compiler {
                     literal: (!is_regex).then_some(text),
                 })
             }
+            Node::Structure(_) if self.places.iter().any(|&place| place != Place::Content) => {
+                refuse!(
+                    "a structural pattern matches code, and not paths, symbols or the names of repositories"
+                )
+            }
+            Node::Structure(text) => match self.query.structure.replace(text) {
+                Some(_) => refuse!(
+                    "a filter splits the structural pattern; put filters before or after it, and in code write a space after a colon"
+                ),
+                None => Expr::Structure,
+            },
             Node::Filter(field, value) => self.filter(field, &value)?,
             Node::Not(inner) => Expr::Not(Box::new(self.expr(*inner)?)),
             Node::All(mut parts) => {
@@ -177,7 +188,7 @@ impl Expr {
             Self::Tree(_) => true,
             Self::Not(inner) => inner.outcome_needs_no_file(),
             Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::outcome_needs_no_file),
-            Self::Term(_) | Self::Language(_) | Self::Owner(_) => false,
+            Self::Term(_) | Self::Structure | Self::Language(_) | Self::Owner(_) => false,
         }
     }
 }

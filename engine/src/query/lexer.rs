@@ -65,7 +65,7 @@ fn words(text: &str, pattern_type: PatternType) -> Vec<Word> {
     {
         let rest = &text[start..];
         let opens = rest.len() - rest.trim_start_matches('(').len();
-        let word = if rest.starts_with("NOT(") && pattern_type != PatternType::Literal {
+        let word = if rest.starts_with("NOT(") && !pattern_type.is_verbatim() {
             Word { span: start..start + "NOT".len(), opens: 0, closes: 0 }
         } else if let Some((len, closes)) = enclosed(&rest[opens..], pattern_type) {
             Word { span: start..start + opens + len + closes, opens, closes }
@@ -116,7 +116,7 @@ fn pattern_delimiters(pattern_type: PatternType) -> &'static [char] {
     match pattern_type {
         PatternType::Keyword | PatternType::Regexp => &['"', '/'],
         PatternType::Standard => &['/'],
-        PatternType::Literal => &[],
+        PatternType::Literal | PatternType::Structural => &[],
     }
 }
 
@@ -171,7 +171,7 @@ fn pair_parentheses(text: &str, words: &mut [Word], pattern_type: PatternType) {
     // Where spaces do not separate terms, parentheses are text unless there is something to group.
     let has_groups = match pattern_type {
         PatternType::Keyword => true,
-        PatternType::Literal => false,
+        PatternType::Literal | PatternType::Structural => false,
         PatternType::Regexp | PatternType::Standard => cores.iter().any(|core| operator(core).is_some()),
     };
     let mut open = Vec::new();
@@ -181,8 +181,7 @@ fn pair_parentheses(text: &str, words: &mut [Word], pattern_type: PatternType) {
         open.extend(std::iter::repeat_n(index, opens));
         for opener in (0..closes).map_while(|_| open.pop()) {
             let inside = &cores[opener..=index];
-            let has_filter =
-                pattern_type != PatternType::Literal && inside.iter().any(|core| filter(core).is_some());
+            let has_filter = !pattern_type.is_verbatim() && inside.iter().any(|core| filter(core).is_some());
             if (has_groups || has_filter) && inside.iter().any(|core| !core.is_empty()) {
                 words[opener].opens += 1;
                 words[index].closes += 1;
@@ -192,7 +191,7 @@ fn pair_parentheses(text: &str, words: &mut [Word], pattern_type: PatternType) {
 }
 
 fn classify(core: &str, pattern_type: PatternType) -> Token {
-    if let Some(operator) = operator(core).filter(|_| pattern_type != PatternType::Literal) {
+    if let Some(operator) = operator(core).filter(|_| !pattern_type.is_verbatim()) {
         Token::Operator(operator)
     } else if let Some(filter) = filter(core) {
         filter

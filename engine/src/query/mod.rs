@@ -32,6 +32,7 @@ pub enum PatternType {
     Regexp,
     Literal,
     Standard,
+    Structural,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +70,8 @@ pub struct Query {
     pub(crate) visibility: Option<Visibility>,
     pub(crate) expr: Expr,
     pub(crate) terms: Vec<Term>,
+    /// The structural pattern.
+    pub(crate) structure: Option<String>,
     pub(crate) conditions: Vec<Condition>,
     /// The term that is the query's words side by side. It only ranks.
     pub(crate) side_by_side: Option<usize>,
@@ -86,6 +89,8 @@ pub(crate) enum Expr {
     Term(usize),
     /// An index into [`Query::conditions`].
     Tree(usize),
+    /// [`Query::structure`] matches.
+    Structure,
     Language(Vec<Language>),
     /// In lower case, and without `@`. Any owner is an empty one.
     Owner(String),
@@ -119,16 +124,21 @@ pub(crate) struct Term {
 }
 
 impl PatternType {
-    pub const NAMES: [&str; 4] = ["keyword", "regexp", "literal", "standard"];
+    pub const NAMES: [&str; 5] = ["keyword", "regexp", "literal", "standard", "structural"];
 
     pub fn parse(name: &str) -> Result<Self> {
-        let all = [Self::Keyword, Self::Regexp, Self::Literal, Self::Standard];
+        let all = [Self::Keyword, Self::Regexp, Self::Literal, Self::Standard, Self::Structural];
         let name = if name.eq_ignore_ascii_case("regex") { "regexp" } else { name };
         suggest::choice(
             "pattern type",
             name,
-            &std::array::from_fn::<_, 4, _>(|index| (Self::NAMES[index], all[index])),
+            &std::array::from_fn::<_, 5, _>(|index| (Self::NAMES[index], all[index])),
         )
+    }
+
+    /// Whether all but the filters is one pattern, without operators or groups.
+    fn is_verbatim(self) -> bool {
+        matches!(self, Self::Literal | Self::Structural)
     }
 }
 
@@ -186,7 +196,7 @@ impl Expr {
             outcome
         };
         match self {
-            Self::Term(_) | Self::Language(_) | Self::Owner(_) => None,
+            Self::Term(_) | Self::Structure | Self::Language(_) | Self::Owner(_) => None,
             Self::All(parts) => decided_by(parts, false),
             Self::Any(parts) => decided_by(parts, true),
             Self::Tree(index) => known(*index),

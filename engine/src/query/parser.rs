@@ -21,6 +21,7 @@ pub(super) enum Node {
         is_regex: bool,
         is_content: bool,
     },
+    Structure(String),
     Filter(Field, String),
     Not(Box<Node>),
     All(Vec<Node>),
@@ -134,7 +135,10 @@ impl Parser<'_> {
             }
             Token::Bare => {
                 let run = self.run((token, span), |token| *token == Token::Bare);
-                pattern(self.source(&run).to_owned(), false)
+                match self.source(&run).to_owned() {
+                    text if self.pattern_type == PatternType::Structural => Node::Structure(text),
+                    text => pattern(text, false),
+                }
             }
         })
     }
@@ -265,6 +269,7 @@ mod tests {
         match node {
             Node::Pattern { text, is_regex: true, .. } => format!("/{text}/"),
             Node::Pattern { text, .. } => format!("‹{text}›"),
+            Node::Structure(text) => format!("«{text}»"),
             Node::Filter(field, value) => format!("{field:?}={value}"),
             Node::Not(inner) => format!("!{}", shown(inner)),
             Node::All(parts) => format!("[{}]", list(parts, " ")),
@@ -274,7 +279,7 @@ mod tests {
 
     #[test]
     fn trees() {
-        use PatternType::{Keyword, Literal, Regexp, Standard};
+        use PatternType::{Keyword, Literal, Regexp, Standard, Structural};
         for (pattern_type, query, tree) in [
             (Keyword, r#"a "b c" /d e/ case:yes"#, "[‹a› ‹b c› /d e/]"),
             (
@@ -298,6 +303,7 @@ mod tests {
             (Regexp, "(a+ or (b|c)) not d", "[[/a+/ | /(b|c)/] !/d/]"),
             (Standard, r#"f (a,  "b") /c+/ or d"#, r#"[[‹f› ‹a,  "b"› /c+/] | ‹d›]"#),
             (Standard, r#"f (a,  "b")"#, r#"‹f (a,  "b")›"#),
+            (Structural, "f:x (not $A) or f(:[b]) l:py", "[File=x «(not $A) or f(:[b])» Language=py]"),
             (Literal, r#"a or (not "b") /c/ lang:c"#, r#"[‹a or (not "b") /c/› Language=c]"#),
         ] {
             assert_eq!(shown(&parse(query, pattern_type).unwrap().root), tree, "{query}");

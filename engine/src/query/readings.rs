@@ -148,6 +148,9 @@ impl Query {
 
     /// All that is not a filter, if it is in one piece and has no operator in capitals.
     fn prose(&self) -> Option<(Range<usize>, Tokens)> {
+        if self.pattern_type == PatternType::Structural {
+            return None;
+        }
         let (all, is_filter) =
             (self.tokens(), |(token, _): &(Token, _)| matches!(token, Token::Filter { .. }));
         let (first, last) = (

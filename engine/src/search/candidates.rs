@@ -3,6 +3,7 @@
 use std::iter;
 use std::sync::OnceLock;
 
+use symtrail_index::grams::Plan;
 use symtrail_index::{BlockId, DocId, File, FileKind, IdSet, Segment};
 
 use crate::error::Result;
@@ -12,6 +13,8 @@ pub(super) struct Candidates<'a> {
     pub(super) segment: &'a Segment,
     query: &'a Query,
     terms: Vec<OnceLock<TermSets>>,
+    /// The files in which the structural pattern may match.
+    structured: Option<IdSet>,
 }
 
 /// Where a term may match. A set is missing if the term does not look there.
@@ -23,8 +26,9 @@ pub(super) struct TermSets {
 }
 
 impl<'a> Candidates<'a> {
-    pub(super) fn new(segment: &'a Segment, query: &'a Query) -> Self {
-        Self { segment, query, terms: query.terms.iter().map(|_| OnceLock::new()).collect() }
+    pub(super) fn new(segment: &'a Segment, query: &'a Query, structure: Option<&Plan>) -> Result<Self> {
+        let structured = structure.map(|plan| segment.candidate_docs(plan)).transpose()?;
+        Ok(Self { segment, query, terms: query.terms.iter().map(|_| OnceLock::new()).collect(), structured })
     }
 
     pub(super) fn term(&self, index: usize) -> Result<&TermSets> {
@@ -72,6 +76,11 @@ impl<'a> Candidates<'a> {
                 }
                 Ok(found)
             }
+            Expr::Structure => Ok(self
+                .structured
+                .as_ref()
+                .and_then(|docs| docs.first_in(from.0, self.segment.doc_count()))
+                .map(DocId)),
             Expr::All(parts) => {
                 // Each part in turn moves the position on, until all agree.
                 let (mut at, mut agreed) = (from, 0);

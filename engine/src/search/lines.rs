@@ -17,6 +17,8 @@ const MAX_MATCHES_PER_LINE: usize = 16;
 const COUNTED_LINES: usize = 10;
 /// Stands among the terms for a line that defines one of them.
 const DEFINITION: usize = usize::MAX;
+/// Stands among the terms for the structural pattern.
+const STRUCTURE: usize = usize::MAX - 1;
 
 pub struct Line<'t> {
     pub number: u32,
@@ -90,15 +92,28 @@ impl<'a> Checker<'_, 'a> {
         let mut selection =
             Selection { room: limit, unseen, shown: 0, rest: Rest::default(), matches: Vec::new(), visit };
         let (candidates, mut spans) = (&search.candidates[&file.segment_id], Vec::new());
-        if terms
-            .iter()
-            .map(|&term| &search.query.terms[term])
-            .any(|term| term.pattern.needs_whole_file && !term.in_symbols)
+        if search.structure.is_some()
+            || terms
+                .iter()
+                .map(|&term| &search.query.terms[term])
+                .any(|term| term.pattern.needs_whole_file && !term.in_symbols)
         {
             let text = self.whole_text(file)?;
             let mut buffer = Vec::new();
             let haystack = Haystack::new(text.as_bytes(), &mut buffer);
             terms.iter().for_each(|&term| collect(search, term, &haystack, &mut spans));
+            let mut end = 0;
+            for found in self.take_structures(file)? {
+                // A match that lies in another adds no line.
+                let found = found.range().start.max(end)..found.range().end;
+                end = end.max(found.end);
+                spans.extend(
+                    (!found.is_empty())
+                        .then(|| on_lines(haystack.text, found, STRUCTURE))
+                        .into_iter()
+                        .flatten(),
+                );
+            }
             selection.take(text.as_bytes(), 1, &mut spans);
             return Ok(selection.rest);
         }
@@ -204,6 +219,16 @@ fn collect(search: &Search<'_>, term: usize, haystack: &Haystack<'_>, spans: &mu
             from = line.end + 1;
         }
     }
+}
+
+/// The part of `found` on each of its lines.
+fn on_lines(text: &[u8], found: Range<usize>, term: usize) -> impl Iterator<Item = Span> {
+    let next = move |line: &Range<usize>| (line.end + 1 < found.end).then(|| line_around(text, line.end + 1));
+    std::iter::successors(Some(line_around(text, found.start)), next).map(move |line| Span {
+        matched: found.start.max(line.start)..found.end.min(line.end),
+        line,
+        term,
+    })
 }
 
 impl Selection<'_> {

@@ -10,6 +10,7 @@ mod lane;
 mod lines;
 mod rank;
 mod stream;
+mod structure;
 mod symbols;
 mod tally;
 mod verify;
@@ -24,6 +25,7 @@ pub use coverage::Coverage;
 pub use lines::{Line, Rest};
 pub use rank::Page;
 pub use stream::Render;
+use structure::Structure;
 use symtrail_index::{File, SegmentId};
 pub use tally::Tally;
 
@@ -37,6 +39,7 @@ pub struct Search<'a> {
     query: &'a Query,
     trees: &'a [Tree<'a>],
     candidates: BTreeMap<SegmentId, Candidates<'a>>,
+    structure: Option<Structure<'a>>,
     on_demand: OnDemand<'a>,
     blocks_read: AtomicU64,
     files_checked: AtomicU64,
@@ -61,6 +64,8 @@ pub struct Work {
 
 impl<'a> Search<'a> {
     pub fn new(view: &View<'a>, trees: &'a [Tree<'a>], query: &'a Query) -> Result<Self> {
+        let structure = Structure::of(query, view.setting.parser)?;
+        let plan = structure.as_ref().map(Structure::plan);
         let (mut candidates, mut last) = (BTreeMap::new(), None);
         for tree in trees {
             for slice in &tree.slices {
@@ -68,7 +73,11 @@ impl<'a> Search<'a> {
                 if last.replace(slice.segment) != Some(slice.segment)
                     && let Entry::Vacant(slot) = candidates.entry(slice.segment)
                 {
-                    slot.insert(Candidates::new(tree.snapshot().segment(slice.segment)?, query));
+                    slot.insert(Candidates::new(
+                        tree.snapshot().segment(slice.segment)?,
+                        query,
+                        plan.as_ref(),
+                    )?);
                 }
             }
         }
@@ -76,6 +85,7 @@ impl<'a> Search<'a> {
             query,
             trees,
             candidates,
+            structure,
             on_demand: OnDemand::new(view.setting.parser),
             blocks_read: AtomicU64::new(0),
             files_checked: AtomicU64::new(0),

@@ -72,6 +72,7 @@ impl<'s, 'a> Checker<'s, 'a> {
         let when = |holds: bool| Ok(holds.then_some(Quality::Exact));
         match expr {
             Expr::Term(index) => self.term(*index, file),
+            Expr::Structure => when(self.has_structure(file)?),
             Expr::Tree(index) => when(tree.extra().is_some_and(|extra| extra.holds[*index])),
             Expr::Owner(wanted) => {
                 let is_wanted = |owner: &&str| {

@@ -8,6 +8,7 @@ mod extract;
 mod languages;
 mod manifests;
 mod pool;
+mod structural;
 mod tree;
 mod walker;
 mod worker;

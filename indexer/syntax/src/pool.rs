@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use serde::de::DeserializeOwned;
-use symtrail_index::facts::{Dialect, Facts, Grammar, Outcome, Parsed, Parser};
+use symtrail_index::facts::{Dialect, Facts, Grammar, Outcome, Parsed, Parser, Shape, Span};
 use symtrail_index::{ContentId, File, IoContext, Result};
 
-use crate::extract::{self, MAX_READ_BYTES};
+use crate::extract::{self, MAX_PARSED_BYTES, MAX_READ_BYTES};
 use crate::languages;
-use crate::worker::{self, Request, TIMED_OUT};
+use crate::worker::{self, Request, TIMED_OUT, Task};
 
 /// For any file, and again for each mebibyte. Sound files take a twentieth of this.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -93,6 +93,7 @@ impl Workers {
             let _ = rustix::pipe::fcntl_setpipe_size(&input, 1 << 20);
             let mut worker = Worker { child, input, output: BufReader::with_capacity(64 << 10, output) };
             worker.exchange::<Parsed>(&Request {
+                task: Task::Facts,
                 grammar: Grammar(0),
                 max_millis: u32::MAX.into(),
                 text: "",
@@ -102,8 +103,9 @@ impl Workers {
         start().during("start the parser", &self.program)
     }
 
-    fn request<'a>(&self, grammar: Grammar, text: &'a str) -> Request<'a> {
+    fn request<'a>(&self, task: Task<'a>, grammar: Grammar, text: &'a str) -> Request<'a> {
         Request {
+            task,
             grammar,
             max_millis: self.time_limit.as_millis() as u64 * (1 + (text.len() as u64 >> 20)),
             text,
@@ -130,7 +132,7 @@ impl Parser for Workers {
         let answer = if text.len() > MAX_READ_BYTES {
             Err(Outcome::TooLarge)
         } else {
-            self.ask(&self.request(grammar, text))?
+            self.ask(&self.request(Task::Facts, grammar, text))?
         };
         Ok(answer.unwrap_or_else(|outcome| Parsed::without_facts(grammar, outcome)))
     }
@@ -157,6 +159,22 @@ impl Parser for Workers {
     fn remembers(&self, grammar: Grammar, file: &File<'_>) -> bool {
         let content = file.segment.content_id(file.id);
         content.is_ok_and(|content| lock(&self.remembered).files.contains_key(&(grammar, content.0)))
+    }
+
+    fn shapes(&self, pattern: &str) -> Result<Vec<Shape>> {
+        Ok(self.ask(&self.request(Task::Shapes, Grammar(0), pattern))?.unwrap_or_default())
+    }
+
+    fn matches(
+        &self,
+        grammar: Grammar,
+        pattern: &str,
+        text: &str,
+    ) -> Result<std::result::Result<Vec<Span>, Outcome>> {
+        if text.len() > MAX_PARSED_BYTES {
+            return Ok(Err(Outcome::TooLarge));
+        }
+        self.ask(&self.request(Task::Matches(pattern), grammar, text))
     }
 }
 

@@ -11,7 +11,7 @@ use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 use symtrail_index::facts::Grammar;
 
-use crate::extract;
+use crate::{extract, structural};
 
 /// The exit status of a worker that has run out of time.
 pub(crate) const TIMED_OUT: i32 = 124;
@@ -21,10 +21,21 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Request<'a> {
+    #[serde(borrow)]
+    pub(crate) task: Task<'a>,
     pub(crate) grammar: Grammar,
     /// Processor time, so that a busy machine fails no file.
     pub(crate) max_millis: u64,
     pub(crate) text: &'a str,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Task<'a> {
+    Facts,
+    /// How the grammars read the text as a structural pattern.
+    Shapes,
+    /// Where this structural pattern matches.
+    Matches(&'a str),
 }
 
 /// Answers requests on standard input until it closes. This is all that a worker process does.
@@ -49,9 +60,13 @@ pub fn serve() -> io::Result<()> {
                 received => received?,
             };
             DEADLINE.store(used_millis() + request.max_millis, Relaxed);
-            let parsed = extract::parsed(request.grammar, request.text);
+            let Request { task, grammar, text, .. } = request;
+            match task {
+                Task::Facts => send(&mut output, &extract::parsed(grammar, text)),
+                Task::Shapes => send(&mut output, &structural::shapes(text)),
+                Task::Matches(pattern) => send(&mut output, &structural::matches(grammar, pattern, text)),
+            }?;
             DEADLINE.store(u64::MAX, Relaxed);
-            send(&mut output, &parsed)?;
         }
     };
     let answering = thread::Builder::new().stack_size(STACK_BYTES).spawn(answer_all)?;

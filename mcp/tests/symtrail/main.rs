@@ -11,5 +11,6 @@ mod protocol;
 mod revisions;
 mod scip;
 mod stdio;
+mod structural;
 mod text;
 mod tools;

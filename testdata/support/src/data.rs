@@ -4,6 +4,7 @@ use std::path::Path;
 use symtrail_engine::{
     Budget, Catalog, Line, PatternType, Query, Render, Result, Scope, Search, Setting, Target, Tree, View,
 };
+use symtrail_index::facts::Parser;
 use symtrail_index::{File, Layout, Repo, RepoId, Snapshot};
 use symtrail_indexer::{Check, Indexer, NewSource, OverlayCache, Report, Silent, discover};
 use tempfile::TempDir;
@@ -15,6 +16,8 @@ pub struct Data {
     pub overlays: OverlayCache,
     /// Whether questions see working trees.
     pub is_local: bool,
+    /// What questions parse with.
+    pub parser: Box<dyn Parser>,
     _folder: TempDir,
 }
 
@@ -38,6 +41,7 @@ impl Data {
             layout,
             overlays,
             is_local: false,
+            parser: Box::new(crate::NoParser),
             _folder: folder,
         };
         sources.iter().for_each(|source| _ = data.register(source));
@@ -83,13 +87,20 @@ impl Data {
     }
 
     pub fn try_search<T>(&self, query: &str, work: impl FnOnce(&Search<'_>) -> T) -> Result<T> {
-        search(&self.snapshot(), &self.overlays, self.is_local, query, work)
+        search(&self.snapshot(), &self.overlays, &*self.parser, self.is_local, query, work)
     }
 }
 
 /// Runs `work` on a keyword query of committed files.
 pub fn with_search<T>(snapshot: &Snapshot, query: &str, work: impl FnOnce(&Search<'_>) -> T) -> Result<T> {
-    search(snapshot, &OverlayCache::new(snapshot.layout().clone(), u64::MAX, false), false, query, work)
+    search(
+        snapshot,
+        &OverlayCache::new(snapshot.layout().clone(), u64::MAX, false),
+        &crate::NoParser,
+        false,
+        query,
+        work,
+    )
 }
 
 pub fn all_matches(snapshot: &Snapshot, query: &str) -> Result<Vec<Match>> {
@@ -99,6 +110,7 @@ pub fn all_matches(snapshot: &Snapshot, query: &str) -> Result<Vec<Match>> {
 fn search<T>(
     snapshot: &Snapshot,
     overlays: &OverlayCache,
+    parser: &dyn Parser,
     is_local: bool,
     query: &str,
     work: impl FnOnce(&Search<'_>) -> T,
@@ -107,14 +119,7 @@ fn search<T>(
     let view = View::new(
         snapshot,
         &Scope::All,
-        Setting {
-            overlays,
-            parser: &crate::NoParser,
-            catalog: &catalog,
-            user: "tester",
-            is_local,
-            folders: &[],
-        },
+        Setting { overlays, parser, catalog: &catalog, user: "tester", is_local, folders: &[] },
     );
     let trees = Target::new(&view, None, None)?.trees(&query, Budget::UNLIMITED)?;
     Ok(work(&Search::new(&view, &trees.list, &query)?))

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use symtrail_index::facts::{Dialect, Facts, Grammar, Parsed, Parser};
+use symtrail_index::facts::{Dialect, Facts, Grammar, Outcome, Parsed, Parser, Shape, Span};
 use symtrail_index::{File, Result};
 
 /// Knows no language, so that tests of text need no grammars.
@@ -29,5 +29,13 @@ impl Parser for NoParser {
 
     fn remembers(&self, _: Grammar, _: &File<'_>) -> bool {
         false
+    }
+
+    fn shapes(&self, _: &str) -> Result<Vec<Shape>> {
+        Ok(Vec::new())
+    }
+
+    fn matches(&self, _: Grammar, _: &str, _: &str) -> Result<std::result::Result<Vec<Span>, Outcome>> {
+        unreachable!("no file has a grammar")
     }
 }

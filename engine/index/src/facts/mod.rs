@@ -15,7 +15,7 @@ use std::ops::{Index, IndexMut, Range};
 pub use decl::{Decl, DeclId, Flags, Kind};
 pub use dialect::{ClassScope, Dialect, Ecosystem, Modules, Overloads};
 pub use expr::{Expr, ExprId, List, Space};
-pub use parsed::{Class, Grammar, Head, Key, Mark, Outcome, Package, Parsed, Parser};
+pub use parsed::{Class, Grammar, Head, Key, Mark, Outcome, Package, Parsed, Parser, Shape};
 use serde::{Deserialize, Serialize};
 pub use sidecar::{Posting, Sidecar, SidecarBatch, SidecarWriter};
 

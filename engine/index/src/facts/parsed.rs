@@ -27,6 +27,25 @@ pub trait Parser: Send + Sync {
 
     /// Whether [`Self::parse_file`] would answer at once.
     fn remembers(&self, grammar: Grammar, file: &File<'_>) -> bool;
+
+    /// Each way in which some grammar reads a structural pattern. There is none if it is not valid.
+    fn shapes(&self, pattern: &str) -> Result<Vec<Shape>>;
+
+    /// Where a structural pattern matches in `text`, in order, or else why that cannot be told.
+    fn matches(
+        &self,
+        grammar: Grammar,
+        pattern: &str,
+        text: &str,
+    ) -> Result<std::result::Result<Vec<Span>, Outcome>>;
+}
+
+/// One reading of a structural pattern.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Shape {
+    pub grammar: Grammar,
+    /// Each match holds them all.
+    pub words: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

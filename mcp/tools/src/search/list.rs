@@ -63,6 +63,7 @@ impl Attempt<'_> {
             Output::Of(Select::Owners) => ("owner", owners(&tally)?),
             _ => ("file", counts(&tally)),
         };
+        notes.extend(super::notes::failures(self.search));
         if rows.is_empty() && !tally.timed_out {
             return Ok(None);
         }

@@ -35,7 +35,7 @@ const OUTPUT: Param = Param::choice(
 const PATTERN_TYPE: Param = Param::choice(
     "pattern_type",
     &PatternType::NAMES,
-    "keyword: separate literal terms. regexp: Rust regex syntax. literal: the text as it is. standard: literal, with /regex/ and operators.",
+    "keyword: separate literal terms. regexp: Rust regex syntax. literal: the text as it is. standard: literal, with /regex/ and operators. structural: code with holes, such as `foo($A, $$$REST)`.",
 );
 const LIMIT: Param = Param::number("limit", 1, Some(30), "The most files, or other items, to show.");
 const MAX_LINES: Param =
@@ -149,7 +149,12 @@ impl<'a> Request<'a> {
             let notes = label.into_iter().chain(notes::about(&trees, &coverage)).collect();
             let shown = show(Attempt { args: self.args, search: &search, output, style, budget, notes })?;
             Result::Ok(shown.ok_or_else(|| {
-                [notes::about(&trees, &coverage), notes::searched(view, &trees, coverage)].concat()
+                [
+                    notes::about(&trees, &coverage),
+                    Vec::from_iter(notes::failures(&search)),
+                    notes::searched(view, &trees, coverage),
+                ]
+                .concat()
             }))
         };
         if let Some(phrase) = self.query.pasted()

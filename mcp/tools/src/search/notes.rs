@@ -1,6 +1,6 @@
 //! What an answer has to say about what it could not see.
 
-use symtrail_engine::{Coverage, Trees, View};
+use symtrail_engine::{Coverage, Search, Trees, View};
 use symtrail_index::{FileKind, Repo};
 
 use crate::text::{abridged, counted, harmless, left_out, listed};
@@ -50,6 +50,13 @@ pub(crate) fn unparsed(files: usize) -> Option<String> {
     Some(format!(
         "this may be incomplete: {files} had to be parsed first, and there was no time; ask again, which parses more"
     ))
+}
+
+pub(super) fn failures(search: &Search<'_>) -> Option<String> {
+    let failed = |(path, reason): (String, &str)| format!("{} ({reason})", harmless(abridged(&path)));
+    let files: Vec<String> = search.failures().into_iter().map(failed).collect();
+    (!files.is_empty())
+        .then(|| format!("not searched, for lack of a syntax tree: {}", listed(files, MAX_NAMES)))
 }
 
 /// What an empty answer was drawn from.

@@ -28,6 +28,7 @@ impl<'a> Attempt<'a> {
         let start = cursors.start(self.args, &mut notes)?.item;
         let page = self.search.ranked(start, limit.min(max_bytes / MIN_FILE_BYTES), self.budget)?;
         notes.extend(super::notes::unparsed(self.search.unparsed()));
+        notes.extend(super::notes::failures(self.search));
         if page.found == 0 && page.is_complete && self.search.unparsed() == 0 {
             return Ok(None);
         }

@@ -12,7 +12,7 @@ use super::{Attempt, Output};
 
 impl Attempt<'_> {
     pub(super) fn stream(
-        self,
+        mut self,
         write: &mut (impl FnMut(&str) -> ControlFlow<()> + Send),
     ) -> Result<Option<Answer>> {
         let (style, only_paths) = (self.style, self.output == Output::Of(Select::Files));
@@ -44,6 +44,7 @@ impl Attempt<'_> {
             streamed?;
         }
         let totals = json!({"total_files": files, "total_is_exact": !timed_out});
+        self.notes.extend(super::notes::failures(self.search));
         let frame = Frame { totals, notes: self.notes, timed_out, ..Frame::default() };
         Ok((named.is_some() || timed_out).then(|| frame.after(named.is_some(), style)))
     }
