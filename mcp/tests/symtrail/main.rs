@@ -14,5 +14,6 @@ mod protocol;
 mod revisions;
 mod scip;
 mod stdio;
+mod structural;
 mod text;
 mod tools;
