@@ -9,6 +9,8 @@ use crate::error::Result;
 use crate::precise::Symbol;
 use crate::resolve::{Def, Located, folder_of, is_header, nearness};
 
+type FileTest<'r> = Box<dyn Fn(&Located<'r>) -> bool + 'r>;
+
 impl<'r> Navigator<'r> {
     /// `anchor` is the definition, if one is known. `asked` is the tree that the question is about.
     pub(super) fn candidates(
@@ -70,7 +72,7 @@ impl<'r> Navigator<'r> {
     }
 
     /// Where the language lets only few files name `def`, the test of whether a file is one.
-    fn visibility(&self, def: Def<'r>) -> Option<Box<dyn Fn(&Located<'r>) -> bool + 'r>> {
+    fn visibility(&self, def: Def<'r>) -> Option<FileTest<'r>> {
         let home = def.unit.located;
         let is_beside = move |other: &Located<'r>| {
             other.tree == home.tree && folder_of(other.file.path) == folder_of(home.file.path)

@@ -172,12 +172,11 @@ impl<'r> Resolver<'r> {
     ) {
         self.step(|| match (wanted, given) {
             (_, Value::Unknown) => {}
+            (Value::Object(parameter, _), _) if bound(inferred, Some(parameter)).is_some() => {}
             (Value::Object(parameter, _), _) if parameter.is_type_parameter() => {
-                if bound(inferred, Some(parameter)).is_none() {
-                    inferred.push((Some(parameter), given));
-                    for &base in parameter.bases() {
-                        self.infer(self.typed(parameter.unit, base), given, inferred, from);
-                    }
+                inferred.push((Some(parameter), given));
+                for &base in parameter.bases() {
+                    self.infer(self.typed(parameter.unit, base), given, inferred, from);
                 }
             }
             (Value::Either(all) | Value::Both(all), _) => {

@@ -84,8 +84,8 @@ impl Case {
             let mut fault = |what: &str, answer: &Value| {
                 faults.push(format!("{}: «{labels}» at {position:?} {what}: {answer}", self.title))
             };
-            if labels.starts_with('=') {
-                let (answer, uses) = (ask("find_references", position), self.marked(&labels[1..]));
+            if let Some(label) = labels.strip_prefix('=') {
+                let (answer, uses) = (ask("find_references", position), self.marked(label));
                 let listed = places(&answer, "resolved");
                 let is_of_another = |(other, _, own): &(Position, String, String)| {
                     listed.contains(other) && !uses.contains(other) && !own.starts_with('=')

@@ -202,7 +202,7 @@ impl<'a> Scan<'a> {
             && self.depth == 0
             && self.starts_statement()
             && self.is(index + 1, Lexeme::Mark(b'('));
-        if !is_macro(word) && !(may_be_statement && self.is_name(index)) {
+        if !(is_macro(word) || may_be_statement && self.is_name(index)) {
             return None;
         }
         let end = self.after_arguments(index)?;

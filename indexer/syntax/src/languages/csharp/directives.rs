@@ -8,7 +8,7 @@ pub(super) fn read(w: &mut Walker<'_>) {
     if w.text.len() > MAX_PARSED_BYTES || !w.text.contains("#if") {
         return w.read_text();
     }
-    let tree = Tree::parse(w.language, &without_conditions(w.text, true), w.text, 0);
+    let tree = Tree::parse(w.language, &without_conditions(w.text, true), w.text, |offset| offset as u32);
     // Branches that hold parts of one declaration are not valid in a row.
     match tree.has_error {
         true => w.read(&without_conditions(w.text, false)),
