@@ -259,7 +259,10 @@ fn merged(list: Vec<Tree<'_>>) -> Vec<Tree<'_>> {
 fn by_files(view: &View<'_>, query: &Query, list: &mut Vec<Tree<'_>>, budget: Budget<'_>) -> Result<()> {
     for (index, condition) in query.conditions.iter().enumerate() {
         if let Condition::HasFile(wanted) = condition {
-            let found = Search::new(view, list, wanted)?.trees_with_a_match(budget)?;
+            let found = Search::new(view, list, wanted)?
+                .trees_with_a_match(budget)
+                .into_iter()
+                .collect::<Result<Vec<_>>>()?;
             list.iter_mut().zip(found).for_each(|(tree, has_file)| tree.extra_mut().holds[index] = has_file);
         }
     }

@@ -12,12 +12,12 @@ use rayon::prelude::*;
 use symtrail_index::facts::{Parsed, Parser, SidecarBatch, SidecarWriter};
 use symtrail_index::{DocId, File, IoContext, Layout, Manifest, RepoId, Segment, SegmentId, Snapshot};
 
-use crate::Indexer;
 use crate::build::{FILE_OVERHEAD, groups};
 use crate::error::Result;
 use crate::locks::{Held, Lock};
 use crate::progress::{Progress, Silent};
 use crate::update::Update;
+use crate::{Check, Indexer};
 
 const BATCH_BYTES: u64 = 1 << 20;
 const BATCHES_PER_THREAD: usize = 32;
@@ -29,6 +29,21 @@ impl Indexer {
     /// Makes the chosen repositories, or all, fully navigable. Without a parser, it does nothing.
     pub fn parse(&self, chosen: Option<&[RepoId]>, progress: &dyn Progress) -> Result<()> {
         let Some(parser) = &self.parser else { return Ok(()) };
+        match self.parse_with(&**parser, chosen, progress) {
+            Err(error) if error.is_damage() => {
+                self.sync(Some(&[]), Check::EveryPage, progress)?;
+                self.parse_with(&**parser, chosen, progress)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn parse_with(
+        &self,
+        parser: &dyn Parser,
+        chosen: Option<&[RepoId]>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
         let _building = Lock::Build.shared(&self.layout)?;
         let mut snapshot = Snapshot::open(&self.layout)?;
         // Other processes may move documents into new segments meanwhile.
@@ -51,7 +66,7 @@ impl Indexer {
                 bare.iter().map(|(_, segment)| Ok(sizes(segment)?.iter().sum::<u64>())).sum::<Result<_>>()?,
             );
             for (id, segment) in bare {
-                self.parse_segment(&**parser, id, segment, progress)?;
+                self.parse_segment(parser, id, segment, progress)?;
             }
             snapshot = snapshot.reopen()?;
         }

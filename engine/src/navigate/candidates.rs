@@ -34,7 +34,7 @@ impl<'r> Navigator<'r> {
             files.extend(sources.mentioning(only, word)?);
         }
         if let Some(can_see) = spellings.defs.first().and_then(|&def| self.visibility(def)) {
-            files.retain(can_see);
+            files.retain(|located| can_see(located) || sources.dialect(&located.file).is_none());
         }
         files.retain(|located| self.is_kin(located, anchor.unit));
         if let Some(precise) = &self.precise {
@@ -90,7 +90,7 @@ impl<'r> Navigator<'r> {
                     .collect();
                 // What a source file defines may have been announced by a header.
                 let is_announced =
-                    def.kind.is_type() || def.unit.dialect.name != "C" || is_header(home.file.path);
+                    def.kind.is_type() || !def.unit.dialect.has_one_namespace() || is_header(home.file.path);
                 Some(Box::new(move |other| {
                     audience.contains(&(other.tree, other.file.path)) || is_announced && is_beside(other)
                 }))

@@ -1,26 +1,13 @@
-//! From a position to the symbol that is named there.
+//! From a place to the symbol that is named there.
 
 use std::cmp::Reverse;
-use std::ops::Range;
 
-use symtrail_index::facts::{Flags, Kind, Overloads, Span};
+use symtrail_index::facts::{Flags, Kind, Overloads};
 
 use super::{Evidence, Link, Navigator, Place};
 use crate::error::Result;
-use crate::precise::{Occurrence, Symbol};
-use crate::resolve::{Def, Located, Resolution, Unit, nearness};
-use crate::{refuse, suggest};
-
-/// How far from its line a name is looked for.
-const NEARBY_LINES: u32 = 10;
-
-/// Where in a file a name is, as a caller says it.
-pub struct Cursor<'a> {
-    pub line: Option<u32>,
-    pub symbol: Option<&'a str>,
-    /// In characters, counted from 1.
-    pub column: Option<u32>,
-}
+use crate::precise::Symbol;
+use crate::resolve::{Def, Located, Resolution, nearness};
 
 /// What a question is about.
 #[derive(Clone)]
@@ -52,67 +39,6 @@ impl<'r> Subject<'r> {
 }
 
 impl<'r> Navigator<'r> {
-    /// The name that `cursor` means in the file of `start`.
-    pub fn name_at(&self, start: Place<'r>, cursor: &Cursor<'_>) -> Result<Place<'r>> {
-        let (unit, path) = (start.unit, start.path());
-        let wanted = cursor.symbol.map(super::symbols::last_name);
-        let lines = unit.file().doc.lines;
-        let Some(number) = cursor.line else { refuse!("give a line of {path}") };
-        let words_on = |number: u32| unit.line(number).into_iter().flat_map(|line| words(unit, line));
-        if let Some(column) = cursor.column.filter(|_| number <= lines) {
-            let line = unit.line(number).unwrap_or_default();
-            let offset = unit
-                .spelling(line)
-                .char_indices()
-                .nth(column as usize - 1)
-                .map_or(line.end, |(at, _)| line.start + at as u32);
-            let is_there = |word: &Span| {
-                (word.start.saturating_sub(1)..=word.end).contains(&offset)
-                    && wanted.is_none_or(|name| unit.spelling(*word) == name)
-            };
-            match words_on(number).filter(is_there).min_by_key(|word| !word.contains(offset)) {
-                Some(word) => return Ok(Place::in_text(unit, word)),
-                None if wanted.is_none() => refuse!(
-                    "there is no name at column {column} of line {number} of {path}; give symbol instead"
-                ),
-                None => {}
-            }
-        }
-        let Some(wanted) = wanted else {
-            if number > lines {
-                refuse!("{path} has {lines} lines, so there is no line {number}")
-            }
-            let declared =
-                words_on(number).map(|word| Place::declaring(unit, word)).find(|place| place.def.is_some());
-            return declared.map_or_else(
-                || refuse!("say which name on line {number} of {path} is meant, with symbol or column"),
-                Ok,
-            );
-        };
-        let qualifier =
-            cursor.symbol.and_then(|symbol| symbol.trim().strip_suffix(wanted)).unwrap_or_default();
-        let nearby =
-            (number.saturating_sub(NEARBY_LINES)..=number.saturating_add(NEARBY_LINES)).flat_map(words_on);
-        let rank = |word: &Span| {
-            let is_code = !unit.sites_in(*word).is_empty() || Place::declaring(unit, *word).def.is_some();
-            let distance = unit.line_of(word.start).abs_diff(number);
-            (distance > 0, !is_code, distance, !unit.text[..word.range().start].ends_with(qualifier))
-        };
-        match nearby
-            .filter(|word| {
-                unit.spelling(*word).trim_start_matches(['#', '$']) == wanted.trim_start_matches(['#', '$'])
-            })
-            .min_by_key(rank)
-        {
-            Some(word) => Ok(Place::in_text(unit, word)),
-            None if number > lines => refuse!("{path} has {lines} lines, so there is no line {number}"),
-            None => {
-                let hint = suggest::hint(wanted, words_on(number).map(|word| unit.spelling(word)));
-                refuse!("{wanted:?} is not on or near line {number} of {path}{hint}")
-            }
-        }
-    }
-
     /// What the name at `place` refers to, or declares.
     pub fn subject(&self, place: Place<'r>) -> Result<Subject<'r>> {
         let symbols = self.symbols_at(place)?;
@@ -226,103 +152,4 @@ impl<'r> Navigator<'r> {
         places.sort_by_key(|other| is_member && other.def.is_some_and(|def| def.parent().kind.is_module()));
         Ok(places)
     }
-
-    pub(super) fn occurrences(&self, unit: &Unit<'r>) -> Result<Option<Vec<(Span, Occurrence)>>> {
-        let Some(precise) = &self.precise else { return Ok(None) };
-        let placed = |occurrence: Occurrence| {
-            let (line, Range { start, end }) =
-                (unit.line(occurrence.line).unwrap_or_default(), occurrence.columns.clone());
-            (Span { start: line.start + start, end: line.start + end }, occurrence)
-        };
-        Ok(precise.occurrences(unit.tree, unit.file())?.map(|all| all.into_iter().map(placed).collect()))
-    }
-
-    /// What a compiler's index says is at `place`.
-    pub(super) fn symbols_at(&self, place: Place<'r>) -> Result<Vec<Symbol>> {
-        let mut all = self.occurrences(place.unit)?.unwrap_or_default();
-        all.retain(|(span, _)| {
-            *span == place.span || !place.span.is_empty() && span.contains(place.span.start)
-        });
-        let narrowest = all.iter().map(|(span, _)| span.len()).min();
-        Ok(all
-            .into_iter()
-            .filter(|(span, _)| Some(span.len()) == narrowest)
-            .map(|(_, occurrence)| occurrence.symbol)
-            .collect())
-    }
-
-    /// Where the covered files define `symbol`, with the version that they have. `near` comes first.
-    pub(super) fn defining(&self, symbol: &Symbol, near: &'r Unit<'r>) -> Result<Vec<(Place<'r>, Symbol)>> {
-        let (Some(precise), home) = (&self.precise, near.located.tree) else { return Ok(Vec::new()) };
-        let mut found = Vec::new();
-        for tree in [home]
-            .into_iter()
-            .chain((0..self.trees().len()).filter(|&tree| tree != home && !symbol.is_local()))
-        {
-            let files = if symbol.is_local() {
-                vec![*near.file()]
-            } else {
-                precise.files_with(&self.trees()[tree], symbol, true)?
-            };
-            for file in files {
-                let unit = self.read(Located { tree, file })?;
-                let definitions = self
-                    .occurrences(unit)?
-                    .into_iter()
-                    .flatten()
-                    .filter(|(_, other)| other.is_definition && other.symbol.key() == symbol.key());
-                found.extend(definitions.map(|(span, other)| (Place::declaring(unit, span), other.symbol)));
-            }
-            if tree == home && !found.is_empty() {
-                break;
-            }
-        }
-        if found.iter().any(|(_, own)| own.version() == symbol.version()) {
-            found.retain(|(_, own)| own.version() == symbol.version());
-        }
-        Ok(found)
-    }
-
-    fn precise_definitions(&self, place: Place<'r>, symbols: &[Symbol]) -> Result<Option<Subject<'r>>> {
-        let (mut places, mut link) = (Vec::new(), None);
-        for symbol in symbols {
-            for (definition, own) in self.defining(symbol, place.unit)? {
-                places.extend((!places.contains(&definition)).then_some(definition));
-                if own.version() != symbol.version() {
-                    let [package, wanted, indexed] =
-                        [symbol.package(), symbol.version(), own.version()].map(str::to_owned);
-                    link = Some(Link { package, wanted, indexed });
-                }
-            }
-        }
-        Ok((!places.is_empty()).then(|| Subject { link, ..Subject::of(places, Evidence::Precise) }))
-    }
-}
-
-/// The names on a line. The parser's own come first, since some hold more than letters.
-pub(super) fn words<'r>(unit: &'r Unit<'r>, line: Span) -> impl Iterator<Item = Span> {
-    let text = unit.spelling(line);
-    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let plain =
-        text.split(move |letter| !is_letter(letter)).filter(|word| !word.is_empty()).map(move |word| {
-            let start = line.start + (word.as_ptr().addr() - text.as_ptr().addr()) as u32;
-            Span { start, end: start + word.len() as u32 }
-        });
-    let declared = unit
-        .facts
-        .decls
-        .iter()
-        .map(|decl| decl.name)
-        .filter(|name| line.contains(name.start) && !name.is_empty());
-    let mut parsed: Vec<Span> = unit.sites_in(line).iter().map(|(name, _)| *name).chain(declared).collect();
-    parsed.sort_unstable();
-    let is_covered = |word: &Span| {
-        parsed
-            .partition_point(|name| name.start <= word.start)
-            .checked_sub(1)
-            .is_some_and(|before| parsed[before].contains(word.start))
-    };
-    parsed.extend(Vec::from_iter(plain.filter(|word| !is_covered(word))));
-    parsed.sort_unstable();
-    parsed.into_iter()
 }

@@ -1,5 +1,6 @@
 //! What implements or extends a type or a method, and what that itself implements.
 
+use foldhash::HashSet;
 use symtrail_index::facts::{Class, Flags, Kind};
 
 use super::{Evidence, Navigator, Place, Subject};
@@ -27,10 +28,10 @@ impl<'r> Navigator<'r> {
         let (home, mut related) =
             (self.home.unwrap_or(anchor.unit.located.tree), self.precisely_related(subject, anchor)?);
         let tree = stays_in_repo.then_some(home);
+        let mut known: HashSet<_> =
+            related.iter().map(|one| &one.place).chain(&subject.definitions).map(Place::key).collect();
         let mut add = |place: Place<'r>, direction, evidence| {
-            let is_known =
-                related.iter().any(|known| known.place == place) || subject.definitions.contains(&place);
-            related.extend((!is_known).then_some(Related { place, direction, evidence }));
+            related.extend(known.insert(place.key()).then_some(Related { place, direction, evidence }));
         };
         let def = subject.defs().find(|def| def.kind != Kind::Constructor).map(|def| {
             self.resolver.twins(def).iter().copied().find(|twin| twin.kind.is_type()).unwrap_or(def)
@@ -42,7 +43,9 @@ impl<'r> Navigator<'r> {
                     .for_each(|(subtype, evidence)| add(subtype.into(), Direction::Below, evidence));
                 self.supertypes(def)?
                     .into_iter()
-                    .for_each(|supertype| add(supertype.into(), Direction::Above, Evidence::Resolved));
+                    .map(Place::from)
+                    .chain(self.bases_outside(def))
+                    .for_each(|supertype| add(supertype, Direction::Above, Evidence::Resolved));
             }
             Some((member, Some(owner))) => {
                 let counterparts = |holder: Def<'r>| {
@@ -67,17 +70,7 @@ impl<'r> Navigator<'r> {
                         .filter(|place| place.def.is_some_and(|def| !own.contains(&def)));
                     below.for_each(|place| add(place, Direction::Below, evidence));
                 }
-                // A method of a Rust `impl` implements only the trait that this names.
-                let extension = Some(member.parent())
-                    .filter(|parent| !parent.bases().is_empty() && parent.kind == Kind::Extension);
-                let above = match extension {
-                    Some(extension) => extension
-                        .bases()
-                        .iter()
-                        .filter_map(|&base| self.resolver.named_type(extension.unit, base))
-                        .collect(),
-                    None => self.supertypes(owner)?,
-                };
+                let above = self.implemented_traits(member).map_or_else(|| self.supertypes(owner), Ok)?;
                 above
                     .into_iter()
                     .flat_map(counterparts)
@@ -107,14 +100,53 @@ impl<'r> Navigator<'r> {
         Ok(related)
     }
 
+    /// A method of a Rust `impl` implements only the trait that this names.
+    fn implemented_traits(&self, member: Def<'r>) -> Option<Vec<Def<'r>>> {
+        let extension =
+            Some(member.parent()).filter(|own| own.kind == Kind::Extension && !own.bases().is_empty())?;
+        Some(
+            extension
+                .bases()
+                .iter()
+                .filter_map(|&base| self.resolver.named_type(extension.unit, base))
+                .collect(),
+        )
+    }
+
+    /// Whether a call of `general` can run `member`.
+    pub(super) fn is_dispatched_to(&self, general: Def<'r>, member: Def<'r>) -> bool {
+        let owners = self.resolver.owner(general).zip(self.resolver.owner(member));
+        let are_methods = general.kind == Kind::Method && member.kind == Kind::Method;
+        let Some((above, owner)) = owners.filter(|(above, owner)| above != owner && are_methods) else {
+            return false;
+        };
+        let is_below = match self.implemented_traits(member) {
+            Some(traits) => traits.contains(&above),
+            None if owner.unit.dialect.is_structural => {
+                above.kind == Kind::Interface && self.satisfies(owner, above)
+            }
+            None => self.resolver.ancestors(owner).any(|ancestor| ancestor == above),
+        };
+        is_below && self.resolver.overrides(member, general)
+    }
+
+    /// Where a type names the supertypes that a library defines.
+    fn bases_outside(&self, def: Def<'r>) -> Vec<Place<'r>> {
+        let names = |heir: Def<'r>| {
+            let names = heir.bases().iter().filter_map(move |&base| heir.unit.facts.last_name(base));
+            names.map(move |name| Place::in_text(heir.unit, name))
+        };
+        let is_outside = |base: &Place<'r>| matches!(self.resolution(*base), Resolution::Outside { .. });
+        let heirs =
+            self.resolver.ancestors(def).filter(|&heir| is_heir(heir) && !heir.unit.dialect.is_structural);
+        heirs.flat_map(names).filter(is_outside).collect()
+    }
+
     fn precisely_related(&self, subject: &Subject<'r>, anchor: Place<'r>) -> Result<Vec<Related<'r>>> {
         let (Some(precise), mut related) = (&self.precise, Vec::<Related<'r>>::new()) else {
             return Ok(Vec::new());
         };
-        let mut symbols = subject.symbols.clone();
-        for &definition in subject.definitions.iter().filter(|_| subject.evidence != Evidence::SearchBased) {
-            symbols.extend(self.symbols_at(definition)?);
-        }
+        let symbols = self.symbols_of(subject)?;
         for (tree, symbol) in self
             .trees()
             .iter()
@@ -150,6 +182,7 @@ impl<'r> Navigator<'r> {
                 .collect());
         }
         let (mut found, mut next) = (vec![(def, Evidence::Resolved)], 0);
+        let mut known = HashSet::from_iter([(def.unit.id, def.id.0)]);
         while let Some(&(base, evidence)) = found.get(next) {
             next += 1;
             if base.kind == Kind::Extension || base.name.is_empty() {
@@ -188,7 +221,7 @@ impl<'r> Navigator<'r> {
                         .iter()
                         .filter_map(of_base)
                         .min()
-                        .filter(|_| found.iter().all(|(known, _)| *known != heir));
+                        .filter(|_| known.insert((unit.id, heir.id.0)));
                     found.extend(evidence.map(|evidence| (heir, evidence)));
                 }
             }

@@ -2,15 +2,19 @@
 //! index where one covers the file, or else the resolver, or else the name alone.
 
 mod candidates;
+mod cursor;
 mod definitions;
+mod hunt;
 mod implementations;
 mod outline;
 mod place;
+mod precise;
 mod references;
 mod spellings;
 mod symbols;
 
-pub use definitions::{Cursor, Subject};
+pub use cursor::Cursor;
+pub use definitions::Subject;
 pub use implementations::{Direction, Related};
 pub use outline::Entry;
 pub use place::Place;
@@ -109,7 +113,7 @@ impl<'r> Navigator<'r> {
 
     /// Whether there is a grammar for its language.
     pub fn is_code(&self, file: &File<'_>) -> bool {
-        self.resolver.sources.dialect(file).is_some_and(|dialect| dialect.family != "manifest")
+        self.resolver.sources.dialect(file).is_some_and(|dialect| dialect.is_code())
     }
 
     /// The start of a file of one of the trees.

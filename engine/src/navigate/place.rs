@@ -44,6 +44,11 @@ impl<'r> Place<'r> {
         Self { unit, span, def }
     }
 
+    /// What tells it from all other places of one call.
+    pub(super) fn key(&self) -> (u32, u32, u32) {
+        (self.unit.id, self.span.start, self.span.end)
+    }
+
     pub fn tree(&self) -> &'r Tree<'r> {
         self.unit.tree
     }
@@ -103,8 +108,7 @@ impl<'r> Place<'r> {
     /// Its name after those of the types and functions that it is part of.
     pub fn full_name(&self) -> String {
         let owners = self.def.into_iter().flat_map(|def| def.ancestry().skip(1));
-        let is_shown =
-            |owner: &Def<'r>| !owner.kind.is_module() && !owner.name.is_empty() && owner.name() != "*";
+        let is_shown = |owner: &Def<'r>| !owner.kind.is_module() && !matches!(owner.name(), "" | "*" | "=");
         let mut names: Vec<&str> =
             [self.name()].into_iter().chain(owners.filter(is_shown).map(Def::name)).collect();
         names.reverse();
@@ -159,7 +163,7 @@ impl<'r> Place<'r> {
     /// The named function that it lies in, or else the type, field or variable.
     pub fn enclosing(&self) -> Option<Self> {
         let is_named = |def: &Def<'r>| {
-            !def.name.is_empty()
+            !matches!(def.name(), "" | "=")
                 && !def.kind.is_module()
                 && def.kind != Kind::Extension
                 && def.name != self.span
@@ -170,6 +174,12 @@ impl<'r> Place<'r> {
             .find(is_function)
             .or_else(|| around().find(|def| !def.parent().is(Flags::LITERAL)))
             .map(Self::from)
+    }
+
+    /// Whether it is an interface, or a member of one, that a type can implement without saying so.
+    pub fn is_duck_typed(&self) -> bool {
+        let is_interface = |def: Def<'r>| def.ancestry().take(2).any(|own| own.kind == Kind::Interface);
+        self.unit.dialect.is_duck_typed && self.def.is_some_and(is_interface)
     }
 
     pub fn is_test(&self) -> bool {
@@ -183,7 +193,7 @@ impl<'r> Place<'r> {
     /// Why its file has no facts, if it has none.
     pub fn lack_of_facts(&self) -> Option<&'static str> {
         match (self.unit.grammar, self.unit.outcome) {
-            (Some(_), Some(outcome)) if self.unit.dialect.family != "manifest" => outcome.failure(),
+            (Some(_), Some(outcome)) if self.unit.dialect.is_code() => outcome.failure(),
             (Some(_), None) => Some("it is not parsed yet"),
             _ => Some("there is no grammar for its language"),
         }

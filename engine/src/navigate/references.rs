@@ -5,19 +5,20 @@
 
 use std::collections::BTreeMap;
 
-use symtrail_index::facts::{DeclId, Flags, Kind, Span};
+use symtrail_index::facts::Kind;
 
-use super::spellings::Spellings;
+use super::hunt::Hunt;
 use super::{Evidence, Link, Navigator, Place, Subject};
 use crate::error::Result;
 
-use crate::precise::Symbol;
-use crate::resolve::{Def, Located, Mention, Resolution, Unit};
+use crate::resolve::{Located, Mention, Resolution};
 
 /// Up to this much code that spells the name, all of it is read, so that the totals are exact.
 const WHOLE_BYTES: u64 = 3 << 20;
 /// Past this, a page ends even if it is not full.
 const MAX_BYTES: u64 = 4 << 20;
+/// How many repositories have a file read for the first page, however full the first one makes it.
+const LEADING_TREES: usize = 8;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tests {
@@ -31,6 +32,8 @@ pub enum Tests {
 pub struct Wanted {
     pub stays_in_repo: bool,
     pub includes_definition: bool,
+    /// Whether a call of a method that the symbol overrides counts.
+    pub includes_dispatch: bool,
     pub tests: Tests,
 }
 
@@ -49,20 +52,12 @@ pub struct References<'r> {
     pub list: Vec<Reference<'r>>,
     /// What the name's other occurrences are, with how many there are of each.
     pub others: BTreeMap<String, usize>,
+    /// The methods that the symbol overrides, of those that are called.
+    pub overridden: Vec<Place<'r>>,
     /// How many were left out for being, or not being, in tests.
     pub filtered: usize,
     /// Where to go on, and how many files are left from there.
     pub rest: Option<(usize, usize)>,
-}
-
-/// One search for references.
-struct Hunt<'r> {
-    spellings: Spellings<'r>,
-    symbols: Vec<Symbol>,
-    outside: Option<String>,
-    wanted: Wanted,
-    provider: Option<&'r Unit<'r>>,
-    found: References<'r>,
 }
 
 impl<'r> Navigator<'r> {
@@ -84,16 +79,20 @@ impl<'r> Navigator<'r> {
         // A constructor is used under its type's name. Where both were found, the type is meant.
         let has_type = subject.defs().any(|def| def.kind.is_type());
         let mut defs = subject.defs().filter(|def| !has_type || def.kind != Kind::Constructor).peekable();
-        let name = defs
-            .peek()
-            .filter(|def| def.kind == Kind::Constructor)
-            .map_or(subject.name, |def| def.parent().name());
-        let mut symbols = subject.symbols.clone();
-        for &definition in subject.definitions.iter().filter(|_| subject.evidence != Evidence::SearchBased) {
-            symbols.extend(self.symbols_at(definition)?.into_iter().take(1));
+        let name =
+            defs.peek().filter(|def| def.is_constructor()).map_or(subject.name, |def| def.parent().name());
+        let (spellings, mut symbols) = (self.spellings(name, defs)?, self.symbols_of(subject)?);
+        // An index tells overloads apart, which are one symbol here.
+        for &overload in spellings.defs.iter().filter(|def| def.kind.is_callable() && self.precise.is_some())
+        {
+            let own = self.symbols_at(overload.into())?.into_iter().take(1);
+            symbols.extend(Vec::from_iter(
+                own.filter(|own| symbols.iter().all(|known| known.key() != own.key())),
+            ));
         }
         let mut hunt = Hunt {
-            spellings: self.spellings(name, defs)?,
+            spellings,
+            bearings: Default::default(),
             symbols,
             outside: subject.outside.clone(),
             wanted,
@@ -101,7 +100,7 @@ impl<'r> Navigator<'r> {
             found: References::default(),
         };
         let asked = self.home.unwrap_or(subject.origin.unwrap_or(anchor).unit.located.tree);
-        let files = self.candidates(
+        let mut files = self.candidates(
             &hunt.spellings,
             &hunt.symbols,
             anchor,
@@ -110,8 +109,9 @@ impl<'r> Navigator<'r> {
         )?;
         let size = |located: &Located<'r>| located.file.doc.size.min(WHOLE_BYTES / 4);
         let (is_small, mut bytes) = (files.iter().map(size).sum::<u64>() <= WHOLE_BYTES, 0);
+        let leading = if is_small { files.len() } else { lead_with_each_tree(&mut files) };
         for (index, located) in files.iter().enumerate().skip(first) {
-            if !is_small && (hunt.found.list.len() >= room || bytes >= MAX_BYTES) {
+            if index >= leading && (hunt.found.list.len() >= room || bytes >= MAX_BYTES) {
                 hunt.found.rest = Some((index, files.len() - index));
                 break;
             }
@@ -120,7 +120,7 @@ impl<'r> Navigator<'r> {
                 bytes += size(located);
             }
         }
-        hunt.found.list.sort_by_key(|reference| reference.evidence == Evidence::SearchBased);
+        take_turns(&mut hunt.found.list, room);
         self.resolver.check()?;
         Ok(hunt.found)
     }
@@ -156,12 +156,23 @@ impl<'r> Navigator<'r> {
         Ok((counts, true))
     }
 
-    /// The calls of a function. [`Place::enclosing`] gives each caller.
+    /// The calls of a function, also through what it overrides. [`Place::enclosing`] gives each caller.
     pub fn callers(&self, function: Place<'r>, wanted: Wanted) -> Result<References<'r>> {
-        let subject = Subject::of(vec![function], Evidence::Resolved);
-        let mut found =
-            self.references(&subject, Wanted { includes_definition: false, ..wanted }, 0, usize::MAX)?;
+        let mut found = self.users(function, wanted)?;
         found.list.retain(|reference| reference.is_call);
+        Ok(found)
+    }
+
+    /// Its [`Self::callers`], and the code that hands it on to be called.
+    pub fn users(&self, function: Place<'r>, wanted: Wanted) -> Result<References<'r>> {
+        let subject = Subject::of(vec![function], Evidence::Resolved);
+        let mut found = self.references(
+            &subject,
+            Wanted { includes_definition: false, includes_dispatch: true, ..wanted },
+            0,
+            usize::MAX,
+        )?;
+        found.list.retain(|one| one.is_call || one.place.enclosing().is_some());
         Ok(found)
     }
 
@@ -171,150 +182,35 @@ impl<'r> Navigator<'r> {
         let calls = unit.sites_in(extent).iter().filter(|(_, site)| unit.call_of(*site).is_some());
         calls.map(|&(name, _)| self.subject(Place::in_text(unit, name))).collect()
     }
-
-    fn examine(&self, unit: &'r Unit<'r>, hunt: &mut Hunt<'r>) -> Result<()> {
-        let before = hunt.found.list.len();
-        let mut spans = self.spelt_in(unit, &hunt.spellings)?;
-        for (span, occurrence) in self
-            .occurrences(unit)?
-            .filter(|_| !hunt.symbols.is_empty())
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>()
-            .chunk_by(|left, right| left.0 == right.0)
-            .map(|same| (same[0].0, same))
-        {
-            let is_it = |symbol: &Symbol| hunt.symbols.iter().find(|wanted| wanted.key() == symbol.key());
-            let own = occurrence.iter().find_map(|(_, one)| Some((one, is_it(&one.symbol)?)));
-            let was_spelt = spans.remove(&span).is_some();
-            match own {
-                Some((one, _)) => {
-                    let indexed = hunt.symbols.last().map_or("", Symbol::version);
-                    let [package, wanted, indexed] =
-                        [one.symbol.package(), one.symbol.version(), indexed].map(str::to_owned);
-                    let link = (wanted != indexed).then_some(Link { package, wanted, indexed });
-                    hunt.add(Reference {
-                        link,
-                        is_definition: one.is_definition,
-                        ..reference(unit, span, Evidence::Precise)
-                    });
-                }
-                // An index knows a constructor apart from its type, whose users want both.
-                None if was_spelt
-                    && hunt.spellings.defs.iter().any(|def| def.kind.is_type())
-                    && reference(unit, span, Evidence::Precise).is_call =>
-                {
-                    _ = spans.insert(span, false)
-                }
-                None if was_spelt => {
-                    let resolution = match self.resolution(Place::in_text(unit, span)) {
-                        known @ Resolution::Defined(_) if !hunt.spellings.is_meant_by(&known) => known,
-                        _ => Resolution::Outside {
-                            package: self.resolver.keep_text(occurrence[0].1.symbol.package()),
-                            name: "",
-                        },
-                    };
-                    hunt.count_other(&resolution);
-                }
-                None => {}
-            }
-        }
-        let mut link = None;
-        for (span, is_declared) in spans {
-            let resolution = self.resolution(Place::in_text(unit, span));
-            let is_it = match &resolution {
-                Resolution::Outside { package, .. } => hunt.outside.as_deref() == Some(package),
-                _ => hunt.spellings.is_meant_by(&resolution),
-            };
-            if is_it {
-                let link = link.get_or_insert_with(|| self.resolver.link(unit, hunt.provider?)).clone();
-                let is_definition =
-                    is_declared && hunt.spellings.defs.iter().any(|def| def.unit == unit && def.name == span);
-                hunt.add(Reference { link, is_definition, ..reference(unit, span, Evidence::Resolved) });
-            } else if resolution == Resolution::Unknown {
-                hunt.add(reference(unit, span, Evidence::SearchBased));
-            } else {
-                hunt.count_other(&resolution);
-            }
-        }
-        hunt.found.list[before..].sort_by_key(|reference| reference.place.span);
-        Ok(())
-    }
-
-    /// Where the code of `unit` has one of the names, and whether it declares it there.
-    fn spelt_in(&self, unit: &'r Unit<'r>, spellings: &Spellings<'r>) -> Result<BTreeMap<Span, bool>> {
-        let mut spans = BTreeMap::new();
-        if Place::from(unit.def(DeclId::FILE)).lack_of_facts().is_some() {
-            return Ok(spellings
-                .mentions
-                .iter()
-                .take(1)
-                .flat_map(|word| word.all_in(&unit.text))
-                .map(|found| (found.into(), false))
-                .collect());
-        }
-        let mut names = spellings.names.clone();
-        names.extend(
-            self.imports_of(unit, spellings)
-                .into_iter()
-                .map(Def::name)
-                .filter(|name| !matches!(*name, "default" | "_")),
-        );
-        names.sort_unstable();
-        names.dedup();
-        for name in names {
-            let is_spelt =
-                |span: &Span| span.len() as usize == name.len() && unit.text.get(span.range()) == Some(name);
-            spans.extend(unit.sites().map(|(span, _)| span).filter(is_spelt).map(|span| (span, false)));
-            let declared = unit
-                .named(name)
-                .into_iter()
-                .filter(|def| is_spelt(&def.name) && def.kind != Kind::Extension && !def.is(Flags::REFINED));
-            spans.extend(declared.map(|def| (def.name, true)));
-        }
-        Ok(spans)
-    }
 }
 
-fn reference<'r>(unit: &'r Unit<'r>, span: Span, evidence: Evidence) -> Reference<'r> {
-    let is_call = unit.sites_in(span).iter().any(|(_, site)| unit.call_of(*site).is_some());
-    Reference { place: Place::in_text(unit, span), evidence, is_call, is_definition: false, link: None }
+/// Moves the first file of each of the first trees to the front, and says how many those are.
+fn lead_with_each_tree(files: &mut Vec<Located<'_>>) -> usize {
+    let (mut last, mut count) = (None, 0);
+    let is_leading = |located: &mut Located<'_>| {
+        let leads = count < LEADING_TREES && last.replace(located.tree) != Some(located.tree);
+        count += usize::from(leads);
+        leads
+    };
+    let leading: Vec<_> = files.extract_if(.., is_leading).collect();
+    files.splice(..0, leading);
+    count
 }
 
-impl<'r> Hunt<'r> {
-    fn add(&mut self, reference: Reference<'r>) {
-        if reference.is_definition && !self.wanted.includes_definition {
-            return;
-        }
-        match self.wanted.tests {
-            Tests::Exclude | Tests::Only
-                if reference.place.is_test() != (self.wanted.tests == Tests::Only) =>
-            {
-                self.found.filtered += 1
-            }
-            _ => self.found.list.push(reference),
-        }
+/// Puts what is known first, and gives each repository a share of each page of `room`.
+fn take_turns(list: &mut [Reference<'_>], room: usize) {
+    let group = |one: &Reference<'_>| (one.evidence == Evidence::SearchBased, one.place.unit.located.tree);
+    // For each group, its place among the groups and how many of it came so far.
+    let mut groups: BTreeMap<_, (usize, usize)> = BTreeMap::new();
+    for one in &*list {
+        let rank = groups.len();
+        groups.entry(group(one)).or_insert((rank, 0));
     }
-
-    fn count_other(&mut self, resolution: &Resolution<'r>) {
-        let what = match resolution {
-            Resolution::Defined(defs) if defs[0].is(Flags::LOCAL) => "locals".to_owned(),
-            Resolution::Defined(defs) => match Place::from(defs[0]) {
-                other
-                    if self
-                        .spellings
-                        .defs
-                        .first()
-                        .is_some_and(|&own| Place::from(own).full_name() == other.full_name()) =>
-                {
-                    format!("the {} of {}", other.full_name(), other.path())
-                }
-                other => other.full_name(),
-            },
-            Resolution::Outside { package: "", .. } => "from a library".to_owned(),
-            Resolution::Outside { package, .. } => format!("from {package}"),
-            Resolution::Unknown => "other symbols".to_owned(),
-        };
-        *self.found.others.entry(what).or_default() += 1;
-    }
+    let trees = groups.keys().filter(|(is_guess, _)| !is_guess).count();
+    let share = if list.len() <= room { room } else { (room / trees.max(1)).max(LEADING_TREES) };
+    list.sort_by_cached_key(|one| {
+        let (rank, count) = groups.entry(group(one)).or_default();
+        *count += 1;
+        (group(one).0, (*count - 1) / share.max(1), *rank)
+    });
 }

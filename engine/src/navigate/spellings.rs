@@ -46,6 +46,10 @@ impl<'r> Navigator<'r> {
             ));
         }
         if let Some(&first) = spellings.defs.first().filter(|first| !first.is(Flags::LOCAL)) {
+            // Where a call of a type does not name its constructor, that has a name of its own.
+            if first.is_constructor() && !first.unit.dialect.names_constructors {
+                spellings.names.push(first.name());
+            }
             self.add_other_names(first, &mut spellings)?;
         }
         let words = spellings.names.iter().chain(&spellings.stems).filter(|word| !word.is_empty());
@@ -111,7 +115,8 @@ impl<'r> Navigator<'r> {
         let extension = |path: &'r str| path.rsplit_once('.').map(|(_, extension)| extension);
         match self.resolver.sources.dialect(&located.file) {
             Some(dialect) => dialect.family == unit.dialect.family,
-            None => unit.grammar.is_none() && extension(located.file.path) == extension(unit.path()),
+            None if unit.grammar.is_none() => extension(located.file.path) == extension(unit.path()),
+            None => extension(located.file.path).is_some_and(|own| unit.dialect.guests.contains(&own)),
         }
     }
 }

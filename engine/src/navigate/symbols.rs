@@ -23,10 +23,11 @@ pub(super) fn last_name(symbol: &str) -> &str {
     names(symbol).pop().unwrap_or_default()
 }
 
-fn names(symbol: &str) -> Vec<&str> {
+fn names<'a>(symbol: &'a str) -> Vec<&'a str> {
     let symbol = symbol.trim().trim_matches('`');
     let symbol = symbol.get(1..).and_then(|rest| rest.find('@')).map_or(symbol, |at| &symbol[..=at]);
-    let symbol = if symbol.contains("operator") { symbol } else { symbol.trim_end_matches("()") };
+    let parameters = symbol.rfind('(').filter(|_| symbol.ends_with(')') && !symbol.contains("operator"));
+    let symbol = &symbol[..parameters.unwrap_or(symbol.len())];
     let mut names = vec![symbol];
     for separator in SEPARATORS {
         names = names.into_iter().flat_map(|name| name.split(separator)).collect();
@@ -36,7 +37,9 @@ fn names(symbol: &str) -> Vec<&str> {
             .filter(|(owner, _)| !owner.is_empty())
             .map_or([name, ""], <[&str; 2]>::from)
     };
-    names.into_iter().flat_map(split).filter(|name| !name.is_empty()).collect()
+    // Go writes a method as `(*T).m`.
+    let bare = |name: &'a str| name.strip_prefix('(').map_or(name, |inner| inner.trim_matches(['*', ')']));
+    names.into_iter().flat_map(split).map(bare).filter(|name| !name.is_empty()).collect()
 }
 
 impl<'r> Place<'r> {
@@ -83,16 +86,19 @@ impl<'r> Navigator<'r> {
             owning.as_ref().is_some_and(|files| files.binary_search_by_key(&place(located), place).is_ok())
                 || owners.iter().any(|owner| located.file.path.contains(owner))
         };
-        let (mut places, is_partial) =
+        let mut likely = 0;
+        let (mut places, has_more) =
             self.declarations(self.home.filter(|_| selected.is_none()), name, |files| {
                 files.retain(is_wanted);
                 files.sort_by_key(|located| (!has_owner(located), located.file.doc.tier()));
+                likely = files.partition_point(has_owner);
             })?;
+        let is_partial = has_more && (owners.is_empty() || likely > MAX_DECLARING_FILES);
         match selected {
             Some((_, line)) => {
                 places = Vec::from_iter(places.into_iter().min_by_key(|place| place.line().abs_diff(line)))
             }
-            None => places.retain(|place| self.is_part_of(place, owners)),
+            None => places.retain(|place| self.is_part_of(place, owners, str::eq)),
         }
         if places.is_empty() && !owners.is_empty() && selected.is_none() {
             for owner in
@@ -175,7 +181,7 @@ impl<'r> Navigator<'r> {
             ) {
                 (false, _) => format!("; did you mean {}?", alike.join(" or ")),
                 (_, none) if none.is_empty() => {
-                    "; find_symbols finds parts of names, and search any text".to_owned()
+                    "; find_symbols finds parts of names, and search any text. For a library's symbol, give the path and line of a use".to_owned()
                 }
                 (_, hint) => hint,
             },
@@ -183,13 +189,13 @@ impl<'r> Navigator<'r> {
     }
 
     /// Whether `owners` name, in order, some of what `place` lies in: repository, folders, file, namespaces, types.
-    pub fn is_part_of(&self, place: &Place<'r>, owners: &[&str]) -> bool {
+    pub fn is_part_of(&self, place: &Place<'r>, owners: &[&str], equals: fn(&str, &str) -> bool) -> bool {
         let (Some(def), Some(last)) = (place.def, owners.last()) else { return true };
         let mut around: Vec<&str> =
             place.tree().name.split('/').chain(place.path().split('/').map(file_stem)).collect();
         let outer = self.resolver.namespace_of(def.parent());
         around.extend(outer.split('.').filter(|name| !name.is_empty()));
-        let is_same = |one: &str, other: &str| one.replace('-', "_") == other.replace('-', "_");
+        let is_same = |one: &str, other: &str| equals(&one.replace('-', "_"), &other.replace('-', "_"));
         // A member of a type is named after that type, and not after its file.
         let owner = def
             .ancestry()
@@ -197,7 +203,7 @@ impl<'r> Navigator<'r> {
             .find(|owner| !owner.name.is_empty() && !owner.is(Flags::OPEN))
             .filter(|owner| !owner.kind.is_module());
         let mut around = around.into_iter();
-        owner.is_none_or(|owner| owner.name() == *last)
+        owner.is_none_or(|owner| equals(owner.name(), last))
             && owners
                 .iter()
                 .filter(|owner| !matches!(**owner, "crate" | "self" | "this"))

@@ -1,6 +1,6 @@
 //! What a call returns, and what it expects.
 
-use symtrail_index::facts::{Expr, ExprId, Flags, Kind, Space};
+use symtrail_index::facts::{ClassScope, Expr, ExprId, Flags, Kind, Modules, Space};
 
 use super::generics::Inferred;
 use super::value::{Found, Meaning, Outside, Value};
@@ -73,8 +73,7 @@ impl<'r> Resolver<'r> {
             Value::Outside(outside) => {
                 let is_type = call.is_new
                     || outside.name.starts_with(char::is_uppercase)
-                        && !call.unit.dialect.is_structural
-                        && call.unit.dialect.name != "C#";
+                        && call.unit.dialect.capitalises_only_types;
                 let is_closed = outside.is_closed
                     && call
                         .arguments
@@ -160,17 +159,16 @@ impl<'r> Resolver<'r> {
         let instance = if let Value::Both([first, ..]) = instance { *first } else { instance };
         let Value::Object(def, bindings) = self.settled(instance) else { return &[] };
         for ancestor in self.lineage(def, from).ancestors {
-            let name = if from.dialect.family == "JavaScript" { "constructor" } else { ancestor.def.name() };
+            let name =
+                if from.dialect.modules == Modules::Node { "constructor" } else { ancestor.def.name() };
             let mut own = [ancestor.def.unit.named(name), ancestor.def.unit.named("__init__")].concat();
-            own.retain(|own| {
-                own.parent == ancestor.def.id && (own.kind == Kind::Constructor || own.name() == "__init__")
-            });
+            own.retain(|own| own.parent == ancestor.def.id && own.is_constructor());
             if !own.is_empty() {
                 let bindings = self.composed(ancestor.bindings, bindings);
                 return self.keep_all(own.into_iter().map(|def| Found { def, bindings, is_bound: true }));
             }
             // A constructor that has the name of its type is not inherited.
-            if from.dialect.class_scope == symtrail_index::facts::ClassScope::Methods {
+            if from.dialect.class_scope == ClassScope::Methods {
                 return &[];
             }
         }
@@ -198,7 +196,7 @@ impl<'r> Resolver<'r> {
                     CALL_METHODS.iter().flat_map(|name| self.own_members(holder, name, Space::Any)).collect()
                 }
             };
-            if own.is_empty() && holder.kind == Kind::Interface && from.dialect.name == "Java" {
+            if own.is_empty() && holder.kind == Kind::Interface && from.dialect.has_functional_interfaces {
                 own.extend(holder.children().find(|method| method.is(Flags::FORWARD)));
             }
             if !own.is_empty() {
@@ -242,7 +240,7 @@ impl<'r> Resolver<'r> {
             {
                 *element
             }
-            other if parameter.is(Flags::VARIADIC) && from.dialect.family == "JavaScript" => {
+            other if parameter.is(Flags::VARIADIC) && from.dialect.modules == Modules::Node => {
                 self.value_of(self.member(other, "__element", Space::Any, from))
             }
             other => other,

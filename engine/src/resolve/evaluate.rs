@@ -27,7 +27,7 @@ impl<'r> Resolver<'r> {
 
     /// In C#, `A` and `A<T>` are two types. Its parser puts type arguments right after their name.
     fn by_arity(&self, unit: &'r Unit<'r>, name: ExprId, meaning: Meaning<'r>) -> Meaning<'r> {
-        if meaning.found().len() < 2 || unit.dialect.name != "C#" {
+        if meaning.found().len() < 2 || !unit.dialect.tells_types_by_arity {
             return meaning;
         }
         let given = match unit.facts.exprs.get(name.0 as usize + 1) {
@@ -49,8 +49,10 @@ impl<'r> Resolver<'r> {
             Expr::Member(name, own, of) => {
                 self.member(self.value(unit, of), unit.spelling(name), space(own), unit).or_else(|| {
                     // In C, a macro can stand for a field.
-                    let macros =
-                        (unit.dialect.name == "C").then(|| self.lookup(unit, name, Space::Value).found());
+                    let macros = unit
+                        .dialect
+                        .has_one_namespace()
+                        .then(|| self.lookup(unit, name, Space::Value).found());
                     self.meaning_of(
                         macros
                             .unwrap_or_default()

@@ -12,6 +12,7 @@ mod members;
 mod memo;
 mod mention;
 mod modules;
+mod outside;
 mod overloads;
 mod scopes;
 mod sites;

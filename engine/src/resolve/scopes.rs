@@ -42,6 +42,10 @@ impl<'r> Resolver<'r> {
             if !matches!(meaning, Meaning::Missing) {
                 return meaning;
             }
+            // A closure with a receiver of its own has that one's members in scope.
+            if scope.kind.is_callable() && scope.is(Flags::RECEIVER) {
+                return Meaning::default();
+            }
             is_in_function |= is_in_body && (scope.kind.is_callable() || scope.kind == Kind::Property);
             if is_in_body && scope.kind.is_module() && from.dialect.modules == Modules::Crates {
                 break;

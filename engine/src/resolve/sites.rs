@@ -91,6 +91,10 @@ impl<'r> Resolver<'r> {
                     .filter(|&&twin| !twin.is(Flags::FORWARD) && self.is_same_overload(twin, def));
                 definitions.copied().chain([def]).collect()
             }
+            Modules::Folders if def.kind == Kind::Module => {
+                let first = self.package_clause(def.unit.located.tree, super::folder_of(def.unit.path()));
+                vec![first.filter(|first| first.name() == def.name()).unwrap_or(def)]
+            }
             _ => self.follow(def, Space::Any).found().iter().map(|found| found.def).collect(),
         }
     }

@@ -107,18 +107,6 @@ impl<'r> Sources<'r> {
         Ok(in_order(found))
     }
 
-    /// The first few of [`Self::declaring`], for a key that very many files may have.
-    pub(crate) fn first_declaring(
-        &self,
-        tree: Option<usize>,
-        class: Class,
-        name: &str,
-    ) -> Result<Vec<Located<'r>>> {
-        let mut files = self.declaring(tree, &[class], name)?;
-        files.truncate(8);
-        Ok(files)
-    }
-
     /// The files of one tree, or of all, whose paths end with `ending`.
     pub(crate) fn ending_with(&self, tree: Option<usize>, ending: &str) -> Result<Vec<Located<'r>>> {
         let mut found = Vec::new();
@@ -152,9 +140,7 @@ impl<'r> Sources<'r> {
             for stem in ["go", "Cargo", "package", "pyproject"] {
                 locate(segment, slices, segment.docs_named(stem)?, &mut found)?;
             }
-            found.retain(|located| {
-                self.dialect(&located.file).is_some_and(|dialect| dialect.family == "manifest")
-            });
+            found.retain(|located| self.dialect(&located.file).is_some_and(|dialect| !dialect.is_code()));
             return Ok(found);
         }
         let word = Mention::of(match classes {

@@ -120,7 +120,7 @@ fn are_alike(left: Def<'_>, right: Def<'_>) -> bool {
     let is_variable = |def: Def<'_>| matches!(def.kind, Kind::Field | Kind::Variable | Kind::Constant);
     let is_symbol = !matches!(right.kind, Kind::Import | Kind::Extension) && !right.is(Flags::UNLISTED);
     let differ_in_arity =
-        left.unit.dialect.name == "C#" && left.kind.is_type() && left.arity() != right.arity();
+        left.unit.dialect.tells_types_by_arity && left.kind.is_type() && left.arity() != right.arity();
     is_symbol
         && !differ_in_arity
         && (left.kind == right.kind

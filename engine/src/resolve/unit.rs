@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 use symtrail_index::facts::{
-    Decl, DeclId, Dialect, Expr, ExprId, Facts, Flags, Grammar, Kind, Modules, Outcome, Span,
+    Decl, DeclId, Dialect, Expr, ExprId, Facts, Flags, Grammar, Kind, Outcome, Span,
 };
 use symtrail_index::{File, Tier};
 
@@ -20,10 +20,9 @@ use crate::error::Result;
 
 /// Until a file is asked for more names than this, a scan is cheaper than an index.
 const SCANS: u32 = 12;
-static PLAIN_TEXT: Dialect = Dialect::named("", Modules::Unknown);
 
 pub(crate) struct Unit<'r> {
-    pub(super) id: u32,
+    pub(crate) id: u32,
     pub(crate) located: Located<'r>,
     pub(crate) tree: &'r Tree<'r>,
     pub(crate) text: Cow<'static, str>,
@@ -67,7 +66,7 @@ impl<'r> Unit<'r> {
             tree: &sources.trees[located.tree],
             facts: Arc::new(facts.flatten().unwrap_or_else(|| Facts::empty(text.len()))),
             text: text.into(),
-            dialect: grammar.map_or(&PLAIN_TEXT, |grammar| sources.parser.dialect(grammar)),
+            dialect: grammar.map_or(&Dialect::NOT_CODE, |grammar| sources.parser.dialect(grammar)),
             grammar,
             outcome: head.map(|head| head.outcome),
             is_prelude: false,
@@ -224,6 +223,10 @@ impl<'r> Def<'r> {
     #[inline]
     pub(crate) fn name(self) -> &'r str {
         self.unit.spelling(self.name)
+    }
+
+    pub(crate) fn is_constructor(self) -> bool {
+        self.kind == Kind::Constructor || self.kind == Kind::Method && self.name() == "__init__"
     }
 
     pub(crate) fn parent(self) -> Self {

@@ -24,7 +24,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether each tree has a match. One that the filters alone choose counts even if it has no files.
-    pub fn trees_with_a_match(&self, budget: Budget<'_>) -> Result<Vec<bool>> {
+    pub fn trees_with_a_match(&self, budget: Budget<'_>) -> Vec<Result<bool>> {
         let has_match = |tree: &'a Tree<'a>| {
             let walk = || Walk::new(self, &self.query.expr, slice::from_ref(tree), budget);
             Ok(self.query.outcome(tree) == Some(true) || walk().next()?.is_some())

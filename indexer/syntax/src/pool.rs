@@ -119,7 +119,7 @@ impl Parser for Workers {
     }
 
     fn dialect(&self, grammar: Grammar) -> &'static Dialect {
-        languages::code(grammar).map_or(&languages::MANIFEST, |language| &language.dialect)
+        languages::code(grammar).map_or(&Dialect::NOT_CODE, |language| &language.dialect)
     }
 
     fn prelude(&self, grammar: Grammar) -> Option<(&'static str, Arc<Facts>)> {

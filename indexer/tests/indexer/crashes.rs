@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use symtrail_indexer::{Check, Indexer, Location, NewSource, Result, Silent};
-use symtrail_testing::{Data, Tree};
+use symtrail_testing::{Data, NoParser, Tree};
 
 use crate::failing_disk::FailingDisk;
 use crate::{assert_no_debris, contents};
@@ -66,7 +66,9 @@ fn fail_everywhere(start: &Data, change: impl Fn(&Indexer) -> Result<()>) {
 }
 
 fn sync(indexer: &Indexer) -> Result<()> {
-    indexer.sync(None, Check::Footers, &Silent).map(drop)
+    let indexer = indexer.clone().with_parser(Arc::new(NoParser));
+    indexer.sync(None, Check::Footers, &Silent)?;
+    indexer.parse(None, &Silent)
 }
 
 #[test]

@@ -38,6 +38,11 @@ fn assert_same_answers(data: &Data, filter: &str, fresh: &Data, context: &str) {
 fn assert_no_debris(data: &Data) {
     let files = |folder| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let found: BTreeSet<_> = files(data.layout.index()).chain(files(data.layout.owned())).collect();
-    let segments = data.snapshot().manifest().segments().into_iter().map(|id| data.layout.segment(id));
+    let ids = data.snapshot().manifest().segments();
+    let facts = ids
+        .iter()
+        .map(|&id| symtrail_index::Layout::facts_of(&data.layout.segment(id)))
+        .filter(|path| path.exists());
+    let segments = ids.iter().map(|&id| data.layout.segment(id)).chain(facts);
     assert_eq!(found, segments.chain([data.layout.manifest(), data.layout.sources()]).collect());
 }

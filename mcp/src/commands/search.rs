@@ -28,6 +28,7 @@ pub(super) fn run(shell: &Shell, given: SearchArgs) -> Result<Status> {
     if !given.sources.is_empty() {
         let sources::Places { ids, folders } = sources::register_places(shell, &given.sources)?;
         is_whole = sources::update(shell, Some(&ids), Check::Footers)?.1;
+        sources::parse_if_small(shell, &ids)?;
         (viewer.scope, viewer.folders) = (sources::scope_of(Some(&ids)).into(), folders);
     }
     let layout = match given.format {

@@ -14,6 +14,7 @@ use crate::output::{self, remark};
 use crate::progress::Bar;
 
 const MAX_LISTED: usize = 20;
+const MAX_BYTES_PARSED_FOR_A_SEARCH: u64 = 64 << 20;
 
 pub(super) fn add(
     shell: &Shell,
@@ -104,6 +105,17 @@ pub(super) fn update(shell: &Shell, ids: Option<&[RepoId]>, check: Check) -> Res
     })?;
     failures.iter().for_each(remark);
     Ok((report, failures.is_empty()))
+}
+
+/// A search ranks better with symbols, but is not kept waiting long for them.
+pub(super) fn parse_if_small(shell: &Shell, ids: &[RepoId]) -> Result<()> {
+    let bytes: u64 = shell
+        .service
+        .read(&scope_of(Some(ids)), |view| Ok(view.repos().iter().map(|repo| repo.stats.text_bytes).sum()))?;
+    if bytes <= MAX_BYTES_PARSED_FOR_A_SEARCH {
+        shell.service.indexer()?.parse(Some(ids), &Bar::new())?;
+    }
+    Ok(())
 }
 
 pub(super) fn scope_of(ids: Option<&[RepoId]>) -> Scope {

@@ -57,8 +57,9 @@ async fn ready(State(endpoints): State<Arc<Endpoints>>) -> (StatusCode, &'static
     }
 }
 
+/// The request's body may be unread, so the client must not send another on this connection.
 fn refusal(status: StatusCode, message: &str) -> Response {
-    json(status, &json!({"error": message}))
+    ([(header::CONNECTION, "close")], json(status, &json!({"error": message}))).into_response()
 }
 
 fn json(status: StatusCode, body: &Value) -> Response {

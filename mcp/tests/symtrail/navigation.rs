@@ -172,3 +172,38 @@ fn code_that_is_saved_in_other_ways_gives_the_same_answers() {
         assert_eq!(program.json(&["call", "find_references", "symbol=Käse"])["items"][0]["column"], 6);
     }
 }
+
+#[test]
+fn a_repository_with_one_use_is_on_the_first_page_beside_one_with_very_many() {
+    let manifest = |name: &str| format!(r#"{{"name": "{name}", "dependencies": {{"lib": "1"}}}}"#);
+    let user = "import { Client } from 'lib'\nnew Client().send()\n";
+    let app = Tree::committed("app", &[("package.json", manifest("app").as_str()), ("index.ts", user)]);
+    for padding in [0, 20_000] {
+        let busy =
+            [USER, &"new Client().send()\n".repeat(110), &"// a line of padding\n".repeat(padding)].concat();
+        let mut files = Vec::from_iter((0..9).map(|number| (format!("{number}.ts"), busy.clone())));
+        let own = [
+            ("package.json", manifest("lib")),
+            ("client.ts", CLIENT.into()),
+            ("index.ts", "export * from './client'".into()),
+        ];
+        files.extend(own.map(|(path, text)| (path.to_owned(), text)));
+        let (program, call) = (
+            Program::with(&[&app, &Tree::committed("lib", &files)]),
+            ["find_references", "symbol=Client.send"],
+        );
+        let page = program.json(&[&["call"][..], &call].concat());
+        assert!(
+            places(page["items"].as_array().unwrap()).contains(&"index.ts:2 resolved".to_owned()),
+            "{padding}"
+        );
+        assert_eq!(ask(&program, &call).len(), 9 * 111 + 1);
+    }
+}
+
+#[test]
+fn a_qualified_name_is_found_among_any_number_of_namesakes() {
+    let class = |number| (format!("{number}.py"), format!("class T{number}:\n    def close(self): ...\n"));
+    let program = Program::with(&[&Tree::committed("app", &Vec::from_iter((0..130).map(class)))]);
+    assert_eq!(ask(&program, &["go_to_definition", "symbol=T99.close"]), ["99.py:2 resolved"]);
+}

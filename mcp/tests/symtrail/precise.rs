@@ -86,3 +86,14 @@ fn precise_data_links_repositories_and_versions_while_files_are_unchanged() {
     app.write("app.py", format!("{USER}\n"));
     assert!(answer(&program, &definition)[0].ends_with("search-based"));
 }
+
+#[test]
+fn overloads_stay_one_symbol_when_an_index_tells_them_apart() {
+    let text = "class A {\n  void put(int a) {}\n  void put() {}\n  void one() { put(1); }\n  void two() { put(); }\n}\n";
+    let tree = Tree::committed("app", &[("A.java", text)]);
+    let program = Program::with(&[&tree]);
+    let [first, second] = ["", "+1"].map(|overload| format!("semanticdb maven . . A#put({overload})."));
+    let index = python_index().document("A.java", text).defines(2, "put", &first).defines(3, "put", &second);
+    upload(&program, "app", index.uses(4, "put", &first).uses(5, "put", &second));
+    assert_eq!(answer(&program, &["find_references", "path=A.java", "line=2"])[0], "2 precise");
+}

@@ -87,6 +87,7 @@ fn read_symbol(context: &Context<'_>, args: &Args, symbol: &str) -> Result<Reply
                 _ => others.push(format!("{}:{}", other.path(), other.line())),
             }
         }
+        others.dedup();
         let notes = Vec::from_iter(
             (!others.is_empty()).then(|| format!("it is also declared at {}", listed(others, MAX_OTHERS))),
         );

@@ -23,6 +23,20 @@ pub struct Dialect {
     pub names_constructors: bool,
     /// Whether a call can name the parameters that its arguments are for.
     pub names_arguments: bool,
+    /// Whether a closure can stand for an interface that has one abstract method.
+    pub has_functional_interfaces: bool,
+    /// Whether `A` and `A<T>` are two types.
+    pub tells_types_by_arity: bool,
+    /// Whether only a type's name starts with a capital, by convention.
+    pub capitalises_only_types: bool,
+    /// The files that name a package and its dependencies. A `*` stands for their folder's name.
+    pub manifests: &'static [&'static str],
+    /// The extensions of files that have no grammar, but whose text can name this language's symbols.
+    pub guests: &'static [&'static str],
+    /// All the values that need no declaration, parted by spaces. Empty if they are not known.
+    pub predeclared: &'static str,
+    /// Whether a type can implement an interface without saying so, where that cannot be found out.
+    pub is_duck_typed: bool,
 }
 
 /// How a name in one file reaches another.
@@ -70,6 +84,22 @@ pub enum Ecosystem {
 }
 
 impl Dialect {
+    /// That of manifests, and of files without a grammar.
+    pub const NOT_CODE: Self = Self::named("", Modules::Unknown);
+
+    pub fn is_code(&self) -> bool {
+        !self.name.is_empty()
+    }
+
+    pub fn predeclares(&self, name: &str) -> bool {
+        self.predeclared.split(' ').any(|known| known == name)
+    }
+
+    /// C, as opposed to C++.
+    pub fn has_one_namespace(&self) -> bool {
+        self.modules == Modules::Includes && self.overloads == Overloads::None
+    }
+
     pub const fn named(name: &'static str, modules: Modules) -> Self {
         Self {
             name,
@@ -84,6 +114,13 @@ impl Dialect {
             has_closed_libraries: false,
             names_constructors: false,
             names_arguments: false,
+            has_functional_interfaces: false,
+            tells_types_by_arity: false,
+            capitalises_only_types: true,
+            manifests: &[],
+            guests: &[],
+            predeclared: "",
+            is_duck_typed: false,
         }
     }
 }

@@ -74,7 +74,7 @@ impl<'r> Resolver<'r> {
         self.meaning_of(defs)
     }
 
-    pub(super) fn package_clause(&self, tree: usize, folder: &str) -> Option<Def<'r>> {
+    pub(in crate::resolve) fn package_clause(&self, tree: usize, folder: &str) -> Option<Def<'r>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let snapshot = self.sources.trees[tree].snapshot();
         let mut files = self.or_default(snapshot.files_under(&self.sources.trees[tree], &prefix));
@@ -85,8 +85,7 @@ impl<'r> Resolver<'r> {
 
     /// A package whose name is not the end of its path.
     pub(super) fn oddly_named_import(&self, Asked { name, from, .. }: Asked<'r>) -> Meaning<'r> {
-        let is_builtin =
-            name.starts_with(char::is_uppercase) || GO_BUILTINS.split(' ').any(|builtin| builtin == name);
+        let is_builtin = name.starts_with(char::is_uppercase) || from.dialect.predeclares(name);
         let mut packages = from
             .defs()
             .filter(|def| def.kind == Kind::Import && !is_builtin)
@@ -97,10 +96,6 @@ impl<'r> Resolver<'r> {
         packages.find(is_it).map_or(Meaning::Missing, Meaning::Value)
     }
 }
-
-/// The commonest, for which no import is looked into.
-const GO_BUILTINS: &str =
-    "nil true false len cap error string int bool byte any panic copy delete int64 uint64 float64";
 
 fn clause<'r>(unit: &'r Unit<'r>) -> Option<Def<'r>> {
     unit.defs().find(|def| def.kind == Kind::Module && def.is(Flags::UNLISTED))

@@ -143,6 +143,13 @@ impl<'r> Resolver<'r> {
     pub(super) fn undeclared(&self, Asked { name, space, from, .. }: Asked<'r>) -> Value<'r> {
         let is_package = match from.dialect.modules {
             Modules::Unknown => return Value::Unknown,
+            // It was renamed, or is declared by a macro or in a file that is generated.
+            Modules::Folders if !from.dialect.predeclares(name) => return Value::Unknown,
+            Modules::Crates
+                if matches!(space, Space::Value | Space::Method) && !from.dialect.predeclares(name) =>
+            {
+                return Value::Unknown;
+            }
             Modules::Node if self.is_script(from) => return Value::Unknown,
             Modules::Includes
                 if !self.declaring(None, &Class::SYMBOLS[..3], name, from).is_empty() && name != "std" =>
@@ -160,7 +167,7 @@ impl<'r> Resolver<'r> {
         };
         // A variable may come from a macro or from an import of all names, and hold a type of ours.
         let may_be_variable = !matches!(space, Space::Type | Space::Tag)
-            && (!name.starts_with(char::is_uppercase) || from.dialect.family == "C");
+            && (!name.starts_with(char::is_uppercase) || from.dialect.modules == Modules::Includes);
         match is_package {
             true => self.outside(name, name, from),
             false if may_be_variable => {

@@ -1,12 +1,15 @@
 //! Java, C# and C++: a name is found by its namespace, whichever file declares it.
 
-use symtrail_index::facts::{Class, Flags, Kind, Modules};
+use symtrail_index::facts::{Class, DeclId, Flags, Kind, Modules, Space};
 
 use super::nearness;
 use crate::resolve::members::best_fitting;
 use crate::resolve::scopes::Asked;
 use crate::resolve::value::{Meaning, Value};
 use crate::resolve::{Def, Located, Resolver, Unit};
+
+/// Files that only share a namespace's key are rare.
+const MAX_TRIED: usize = 8;
 
 impl<'r> Resolver<'r> {
     /// The dotted path of `def` itself.
@@ -16,7 +19,7 @@ impl<'r> Resolver<'r> {
 
     pub(in crate::resolve) fn in_namespace(&self, path: &'r str, asked: Asked<'r>) -> Meaning<'r> {
         let Asked { name, space, from, .. } = asked;
-        let key = (from.def(symtrail_index::facts::DeclId::FILE), self.joined(path, name), space, 1);
+        let key = (from.def(DeclId::FILE), self.joined(path, name), space, 1);
         self.recall(&self.in_scope, key, || {
             let declared = match from.dialect.modules {
                 Modules::Includes => self.included(path, asked),
@@ -24,7 +27,7 @@ impl<'r> Resolver<'r> {
             };
             let inner =
                 || self.namespace_definition(key.1, from).map(|_| Meaning::Value(Value::Namespace(key.1)));
-            let may_be_namespace = from.dialect.name != "C" && space != symtrail_index::facts::Space::Method;
+            let may_be_namespace = !from.dialect.has_one_namespace() && space != Space::Method;
             self.followed(declared, asked)
                 .or_else(|| may_be_namespace.then(inner).flatten().unwrap_or(Meaning::Missing))
         })
@@ -99,20 +102,14 @@ impl<'r> Resolver<'r> {
     /// A declaration of the namespace `path`, or of one inside it.
     pub(super) fn namespace_definition(&self, path: &'r str, from: &'r Unit<'r>) -> Option<Def<'r>> {
         let is_it = |def: &Def<'r>| {
-            def.kind == Kind::Module
-                && self
-                    .namespace_of(*def)
-                    .strip_prefix(path)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            let inner = || self.namespace_of(*def).strip_prefix(path);
+            def.kind == Kind::Module && inner().is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let trees = [Some(from.located.tree), None];
+        // C++ code may add to `std`, which is still the library's.
+        let trees = [Some(from.located.tree), None].into_iter().filter(|_| !path.is_empty() && path != "std");
         let files = trees
-            .into_iter()
-            .flat_map(|tree| self.or_default(self.sources.first_declaring(tree, Class::Namespace, path)));
-        let mut units = files
-            .filter_map(|located| self.unit(located))
-            .filter(|unit| unit.dialect.family == from.dialect.family);
-        units.find_map(|unit| unit.defs().find(is_it)).filter(|_| !path.is_empty() && path != "std")
+            .flat_map(|tree| self.declaring(tree, &[Class::Namespace], path, from).iter().take(MAX_TRIED));
+        files.filter_map(|&located| self.unit(located)).find_map(|unit| unit.defs().find(is_it))
     }
 
     /// A name that its namespace does not declare in the index.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use symtrail_index::facts::{Class, Ecosystem, Modules, Package};
+use symtrail_index::facts::{Class, Ecosystem, Package};
 use symtrail_index::file_name;
 
 use super::{folder_of, join, outwards};
@@ -51,8 +51,11 @@ impl<'r> Resolver<'r> {
         unit: &Unit<'r>,
         name: &'static str,
     ) -> impl Iterator<Item = Manifest<'r>> {
-        let tree = unit.located.tree;
-        outwards(folder_of(unit.path())).filter_map(move |folder| self.manifest_at(tree, &join(folder, name)))
+        let (tree, repo) = (unit.located.tree, unit.tree.name.as_str());
+        let path = move |folder: &str| {
+            join(folder, &name.replace('*', file_name(if folder.is_empty() { repo } else { folder })))
+        };
+        outwards(folder_of(unit.path())).filter_map(move |folder| self.manifest_at(tree, &path(folder)))
     }
 
     /// That of the asking tree if it has one. Or else one that is no fork, no copy and no fixture.
@@ -88,26 +91,8 @@ impl<'r> Resolver<'r> {
     }
 
     /// The manifests that say what package `unit` is part of, and what that depends on.
-    fn manifests_of(&self, unit: &Unit<'r>) -> Vec<Manifest<'r>> {
-        let names: &[&'static str] = match unit.dialect.modules {
-            Modules::Folders => &["go.mod"],
-            Modules::Crates => &["Cargo.toml"],
-            Modules::Node => &["package.json"],
-            Modules::Python => &["pyproject.toml", "requirements.txt"],
-            Modules::Namespaces if unit.dialect.name == "Java" => {
-                &["pom.xml", "build.gradle", "build.gradle.kts"]
-            }
-            Modules::Namespaces => {
-                // A project's file is named after its folder, by convention.
-                let projects = outwards(folder_of(unit.path())).map(|folder| {
-                    let name = if folder.is_empty() { file_name(&unit.tree.name) } else { file_name(folder) };
-                    join(folder, &format!("{name}.csproj"))
-                });
-                return projects.filter_map(|path| self.manifest_at(unit.located.tree, &path)).collect();
-            }
-            Modules::Includes | Modules::Unknown => &[],
-        };
-        names.iter().flat_map(|name| self.manifests_around(unit, name)).collect()
+    pub(super) fn manifests_of(&self, unit: &Unit<'r>) -> Vec<Manifest<'r>> {
+        unit.dialect.manifests.iter().flat_map(|name| self.manifests_around(unit, name)).collect()
     }
 
     /// The name of the package that holds `provider`, with the versions that `user` asks for and that it has.

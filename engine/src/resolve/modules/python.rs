@@ -28,10 +28,7 @@ impl<'r> Resolver<'r> {
             let mut roots: Vec<(usize, String)> = outer
                 .flat_map(|folder| ["", "src", "lib"].map(|inner| (home, join(folder, inner))))
                 .collect();
-            let manifests: Vec<Manifest<'r>> = ["pyproject.toml", "requirements.txt"]
-                .iter()
-                .flat_map(|name| self.manifests_around(from, name))
-                .collect();
+            let manifests: Vec<Manifest<'r>> = self.manifests_of(from);
             let wanted = manifests
                 .iter()
                 .flat_map(|manifest| &manifest.package.dependencies)

@@ -19,7 +19,7 @@ mod typescript;
 
 use std::sync::{Arc, OnceLock};
 
-use symtrail_index::facts::{Dialect, ExprId, Facts, Grammar, Modules};
+use symtrail_index::facts::{Dialect, ExprId, Facts, Grammar};
 use symtrail_index::file_name;
 
 use crate::manifests::{self, Manifest};
@@ -47,8 +47,6 @@ static ALL: [&Language; 18] = [
     &lua::LUA,
     &protobuf::PROTOBUF,
 ];
-
-pub(crate) static MANIFEST: Dialect = Dialect::named("manifest", Modules::Unknown);
 
 pub(crate) type Visit = fn(&mut Walker<'_>, Node<'_>, ExprId) -> ExprId;
 

@@ -38,6 +38,8 @@ pub(super) enum Rule<'t> {
     /// Its name and body. A closure has no name.
     Function(Node<'t>, Node<'t>),
     Constructor(Node<'t>, Node<'t>),
+    /// A closure in which `this` is something else.
+    Rebound,
     /// A function that is put into a table: the table, the name and the body.
     Attached(Node<'t>, Node<'t>, Node<'t>),
     /// It is the name of a declaration of that extent, after which a local comes into view.
@@ -73,6 +75,7 @@ pub(super) fn visit<'t>(w: &mut Walker<'_>, node: Node<'t>, rule: fn(Node<'t>) -
         Rule::Ignored => {}
         Rule::Same(inner) => return w.same_as(node, inner, UNKNOWN),
         Rule::Block => return w.block(node),
+        Rule::This if is_rebound(w) => {}
         Rule::This => return w.this(),
         Rule::Name(space) => return w.name(node, space),
         Rule::Foreign => return w.member(UNKNOWN, node, Space::Any),
@@ -113,6 +116,11 @@ pub(super) fn visit<'t>(w: &mut Walker<'_>, node: Node<'t>, rule: fn(Node<'t>) -
             let kind = if name.exists() { w.function_kind() } else { Kind::Function };
             function(w, kind, node, name, body);
         }
+        Rule::Rebound => {
+            let id = w.declare(Kind::Function, node.absent(), node);
+            w.mark(id, Flags::RECEIVER);
+            w.function(id, node.absent(), UNKNOWN, |w| w.children(node));
+        }
         Rule::Constructor(name, body) => function(w, Kind::Constructor, node, name, body),
         Rule::Attached(table, name, body) => {
             let id = w.declare(Kind::Extension, table, extent(node, name));
@@ -127,6 +135,11 @@ pub(super) fn visit<'t>(w: &mut Walker<'_>, node: Node<'t>, rule: fn(Node<'t>) -
         Rule::Assigned(home, extent) => assign(w, home, node, extent),
     }
     UNKNOWN
+}
+
+fn is_rebound(w: &Walker<'_>) -> bool {
+    let mut functions = w.facts.ancestry(w.parent).take_while(|&id| !w.facts[id].kind.has_members());
+    functions.any(|id| w.facts[id].is(Flags::RECEIVER))
 }
 
 fn is_being_declared(w: &Walker<'_>, name: Node<'_>) -> bool {

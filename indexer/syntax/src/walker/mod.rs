@@ -72,6 +72,18 @@ impl<'s> Walker<'s> {
         self.read_placed(source, |offset| offset as u32);
     }
 
+    /// Walks the text, or else what `mend` changes it to in place, if only that is valid.
+    pub(crate) fn read_or_mended(&mut self, mend: fn(&str) -> Vec<u8>) {
+        if self.text.len() > MAX_PARSED_BYTES {
+            return self.read_text();
+        }
+        let (language, text) = (self.language, self.text);
+        let parse = |source: &[u8]| Tree::parse(language, source, text, |offset| offset as u32);
+        let plain = parse(text.as_bytes());
+        let mended = plain.has_error.then(|| parse(&mend(text))).filter(|tree| !tree.has_error);
+        self.visit(mended.unwrap_or(plain).root());
+    }
+
     pub(crate) fn read_excerpt(&mut self, excerpt: &Excerpt) {
         self.read_placed(&excerpt.bytes, |offset| excerpt.places.get(offset).copied().unwrap_or_default());
     }

@@ -36,7 +36,7 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
             let relation = if direction == Direction::Below { "implementation" } else { "implemented" };
             let item = Item::new(place, Some(evidence)).with("relation", relation);
             let tag = if is_mixed && !is_guess { format!(" ({})", evidence.label()) } else { String::new() };
-            let owner = if place.full_name() == place.name() {
+            let owner = if place.full_name() == place.name() && place.kind().is_some() {
                 String::new()
             } else {
                 format!(" {}", abridged(&place.full_name()))
@@ -58,6 +58,11 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         );
         if related.len() > below {
             summary += &format!(" · it implements {}", related.len() - below);
+        }
+        if known.is_some_and(|place| place.is_duck_typed()) {
+            listing.notes.push(
+                "only types that name the interface are listed, not all that have its shape".to_owned(),
+            );
         }
         if subject.evidence == Evidence::SearchBased {
             listing.notes.push("the name could not be resolved there; ask at its definition".to_owned());

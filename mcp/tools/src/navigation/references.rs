@@ -32,7 +32,7 @@ pub(crate) const TOOL: Tool = Tool {
     name: "find_references",
     title: "Find references",
     description: "Lists the uses of a symbol in all repositories, each as `line function: text`, and not those of other \
-        symbols with its name. The first line accounts for every occurrence of the name in code.",
+        symbols with its name. The first line says what the name's other occurrences are.",
     params: &[REPO, REV, PATH, LINE, SYMBOL, COLUMN, SCOPE, INCLUDE_DEFINITION, TESTS, DEPTH, LIMIT, AFTER],
     run,
 };
@@ -43,13 +43,14 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         Some("only") => Tests::Only,
         _ => Tests::Include,
     };
+    let (depth, limit) =
+        (args.number(&DEPTH).unwrap_or(1).min(MAX_DEPTH), args.number(&LIMIT).unwrap_or(BATCH));
     let wanted = Wanted {
         stays_in_repo: args.text(&SCOPE) == Some("repo"),
         includes_definition: args.flag(&INCLUDE_DEFINITION),
+        includes_dispatch: depth > 1,
         tests,
     };
-    let (depth, limit) =
-        (args.number(&DEPTH).unwrap_or(1).min(MAX_DEPTH), args.number(&LIMIT).unwrap_or(BATCH));
     position::ask(context, args, |Question { context, navigator, subject, cursors, mut listing }| {
         let start = cursors.start(args, &mut listing.notes)?;
         let found = navigator.references(&subject, wanted, start.item, BATCH)?;
@@ -60,6 +61,15 @@ fn run(context: &Context<'_>, args: &Args) -> Result<Reply> {
         let (summary, is_mixed) =
             (summary(&found, start.item > 0), found.list.iter().any(|one| one.evidence == Evidence::Precise));
         describe(&subject, &found, &mut listing);
+        listing.notes.extend(found.overridden.iter().take(MAX_NAMED).map(|method| {
+            let name = method.full_name();
+            match wanted.includes_dispatch {
+                true => format!("calls of {}, which it overrides, are included", abridged(&name)),
+                false => {
+                    format!("calls of {} can reach it too: symbol=\"{}\"", abridged(&name), method.selector())
+                }
+            }
+        }));
         let mut previous: Option<&(usize, Reference<'_>)> = None;
         for next in all.iter().skip(start.within).take(limit) {
             if !add(&mut listing, next, previous.replace(next), is_mixed) {
@@ -109,7 +119,7 @@ fn add_callers<'r>(
                 is_cut |= followed.len() > MAX_FOLLOWED;
                 if followed.len() <= MAX_FOLLOWED {
                     followed.push(function);
-                    let callers = navigator.callers(function, wanted)?;
+                    let callers = navigator.users(function, wanted)?;
                     is_cut |= callers.rest.is_some();
                     all.extend(callers.list.into_iter().map(|one| (level + 1, one)));
                 }
@@ -185,7 +195,7 @@ fn summary(found: &References<'_>, is_later_batch: bool) -> String {
     };
     parts.extend(others.iter().take(MAX_NAMED).map(|(what, count)| are(**count, what)));
     parts.extend((rest > 0).then(|| are(rest, "something else")));
-    parts.extend((found.filtered > 0).then(|| format!("{} left out by tests", found.filtered)));
+    parts.extend((found.filtered > 0).then(|| format!("{} left out by the argument tests", found.filtered)));
     parts.extend(found.rest.map(|(_, files)| {
         format!("up to {} with the name not read yet", counted(files as u64, "more file"))
     }));

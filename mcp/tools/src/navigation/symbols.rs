@@ -109,8 +109,9 @@ fn page<'r>(
             let file = navigator.open(hit.tree, hit.file)?;
             let symbols =
                 search.symbols(hit, budget)?.into_iter().map(|(line, name)| file.symbol_at(line, name));
-            let owned =
-                symbols.filter(|place| owner.is_none_or(|owner| navigator.is_part_of(place, &[owner])));
+            let owned = symbols.filter(|place| {
+                owner.is_none_or(|owner| navigator.is_part_of(place, &[owner], str::eq_ignore_ascii_case))
+            });
             for (within, place) in owned.enumerate().skip(if item == start.item { start.within } else { 0 }) {
                 if places.len() == limit {
                     return Ok((places, Some(Position { item, within })));

@@ -6,7 +6,7 @@ use std::ptr;
 
 use serde::Serialize;
 use serde_json::json;
-use symtrail_engine::{Owners, Result, Select, Tally, Tree};
+use symtrail_engine::{Error, Owners, Result, Select, Tally, Tree};
 
 use super::answer::{Answer, Frame};
 use super::printer::{Layout, Printer};
@@ -45,14 +45,27 @@ impl Attempt<'_> {
         let mut notes = std::mem::take(&mut self.notes);
         let cursors = Cursors { question: &self.question(), trees: self.search.trees() };
         let start = cursors.start(self.args, &mut notes)?.item;
-        let tally = if self.output == Output::Of(Select::Repos) {
+        let mut tally = if self.output == Output::Of(Select::Repos) {
             Tally::default()
         } else {
             self.search.tally(self.budget)?
         };
         let (noun, rows) = match self.output {
             Output::Of(Select::Repos) => {
-                let trees = self.search.trees().iter().zip(self.search.trees_with_a_match(self.budget)?);
+                let in_time = |found| match found {
+                    Err(Error::TimedOut) => {
+                        tally.timed_out = true;
+                        Ok(false)
+                    }
+                    found => found,
+                };
+                let found = self
+                    .search
+                    .trees_with_a_match(self.budget)
+                    .into_iter()
+                    .map(in_time)
+                    .collect::<Result<Vec<_>>>()?;
+                let trees = self.search.trees().iter().zip(found);
                 let has_revisions = self.search.trees().iter().any(|tree| !tree.revisions().is_empty());
                 let rows = trees
                     .filter(|(_, matches)| *matches)

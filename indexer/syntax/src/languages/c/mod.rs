@@ -14,13 +14,15 @@ use super::{Language, Prelude};
 use crate::tree::Node;
 use crate::walker::{UNKNOWN, Walker};
 
-const C_DIALECT: Dialect = Dialect::named("C", Modules::Includes);
+const C_DIALECT: Dialect =
+    Dialect { guests: &["inc", "def", "m", "mm", "S", "y", "l"], ..Dialect::named("C", Modules::Includes) };
 const CPP_DIALECT: Dialect = Dialect {
     family: "C",
     class_scope: ClassScope::Methods,
     overloads: Overloads::Hiding,
     standard_packages: &["std"],
     names_constructors: true,
+    guests: C_DIALECT.guests,
     ..Dialect::named("C++", Modules::Includes)
 };
 pub(super) static C: Language =

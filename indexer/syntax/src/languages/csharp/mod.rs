@@ -17,9 +17,13 @@ const DIALECT: Dialect = Dialect {
     class_scope: ClassScope::Methods,
     overloads: Overloads::Inherited,
     standard_packages: &["System"],
+    guests: &["cshtml", "razor"],
     root_type: Some("Object"),
     has_closed_libraries: true,
     names_constructors: true,
+    tells_types_by_arity: true,
+    capitalises_only_types: false,
+    manifests: &["*.csproj"],
     names_arguments: true,
     ..Dialect::named("C#", Modules::Namespaces)
 };

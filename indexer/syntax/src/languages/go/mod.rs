@@ -10,6 +10,11 @@ use crate::walker::{UNKNOWN, Walker};
 
 const DIALECT: Dialect = Dialect {
     is_structural: true,
+    predeclared: "_ any append bool byte cap clear close comparable complex complex64 complex128 copy delete error \
+        false float32 float64 imag int int8 int16 int32 int64 iota len make max min new nil panic print println \
+        real recover rune string true uint uint8 uint16 uint32 uint64 uintptr",
+    capitalises_only_types: false,
+    manifests: &["go.mod"],
     standard_packages: &["sync", "slices", "maps", "iter"],
     has_closed_libraries: true,
     ..Dialect::named("Go", Modules::Folders)

@@ -10,9 +10,12 @@ const DIALECT: Dialect = Dialect {
     class_scope: ClassScope::Methods,
     overloads: Overloads::Inherited,
     standard_packages: &["java"],
+    guests: &["groovy", "jsp"],
     root_type: Some("Object"),
     has_closed_libraries: true,
     names_constructors: true,
+    has_functional_interfaces: true,
+    manifests: &["pom.xml", "build.gradle", "build.gradle.kts"],
     ..Dialect::named("Java", Modules::Namespaces)
 };
 pub(super) static JAVA: Language =

@@ -10,7 +10,26 @@ pub(super) static KOTLIN: Language = Language::new(
     &["kt", "kts"],
     || tree_sitter_kotlin_ng::LANGUAGE.into(),
     |w, node, _| outlined::visit(w, node, rule),
-);
+)
+.read_with(|w| w.read_or_mended(with_members_ended));
+
+/// The grammar fails on a member that its class's brace follows on the same line.
+fn with_members_ended(text: &str) -> Vec<u8> {
+    let mut source = text.as_bytes().to_vec();
+    for (at, _) in text.match_indices(" }") {
+        if !text[..at].ends_with([' ', '\t', '\n', '{', ';', ',']) {
+            source[at] = b';';
+        }
+    }
+    source
+}
+
+/// Whether `call` hands its block a receiver.
+fn is_scope_function(call: Node<'_>) -> bool {
+    let callee = call.first().filter(|inner| inner.is("call_expression")).first().or(call.first());
+    let name = callee.filter(|callee| callee.is("navigation_expression")).last().or(callee);
+    call.is("call_expression") && matches!(name.text(), "apply" | "run" | "with")
+}
 
 fn rule(node: Node<'_>) -> Rule<'_> {
     let class = |kind| {
@@ -33,6 +52,7 @@ fn rule(node: Node<'_>) -> Rule<'_> {
         "type_alias" => Rule::Type(Kind::Alias, node.field("type"), node.absent()),
         "delegation_specifier" => Rule::Bases(|base| !base.is("annotation")),
         "constructor_invocation" | "explicit_delegation" => Rule::Same(node.first()),
+        "lambda_literal" if is_scope_function(node.parent().parent()) => Rule::Rebound,
         "function_declaration" | "anonymous_function" | "getter" | "setter" | "lambda_literal" => {
             Rule::Function(node.field("name"), node.child("function_body"))
         }

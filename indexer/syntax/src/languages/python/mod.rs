@@ -12,6 +12,9 @@ use crate::walker::{UNKNOWN, Walker};
 const DIALECT: Dialect = Dialect {
     class_scope: ClassScope::Body,
     names_arguments: true,
+    guests: &["pyx", "pxd"],
+    is_duck_typed: true,
+    manifests: &["pyproject.toml", "requirements.txt"],
     standard_packages: &[
         "typing",
         "typing_extensions",

@@ -14,6 +14,8 @@ const DIALECT: Dialect = Dialect {
     standard_packages: &["std", "core", "alloc"],
     root_type: Some("__Any"),
     forwarder: Some("deref"),
+    predeclared: "Some None Ok Err self Self drop size_of size_of_val align_of align_of_val",
+    manifests: &["Cargo.toml"],
     ..Dialect::named("Rust", Modules::Crates)
 };
 pub(super) static RUST: Language =

@@ -12,7 +12,14 @@ use crate::tree::Node;
 use crate::walker::{UNKNOWN, Walker};
 
 const fn dialect(name: &'static str) -> Dialect {
-    Dialect { family: "JavaScript", names_constructors: true, ..Dialect::named(name, Modules::Node) }
+    Dialect {
+        family: "JavaScript",
+        names_constructors: true,
+        manifests: &["package.json"],
+        guests: &["vue", "svelte", "astro"],
+        is_duck_typed: true,
+        ..Dialect::named(name, Modules::Node)
+    }
 }
 
 pub(super) static TYPESCRIPT: Language = Language::new(
