@@ -35,7 +35,7 @@ impl<'r> Navigator<'r> {
                 .map_or(line.end, |(at, _)| line.start + at as u32);
             let is_there = |word: &Span| {
                 (word.start.saturating_sub(1)..=word.end).contains(&offset)
-                    && wanted.is_none_or(|name| unit.spelling(*word) == name)
+                    && wanted.is_none_or(|name| answers_to(unit.spelling(*word), name))
             };
             match words_on(number).filter(is_there).min_by_key(|word| !word.contains(offset)) {
                 Some(word) => return Ok(Place::in_text(unit, word)),
@@ -71,12 +71,7 @@ impl<'r> Navigator<'r> {
                 !unit.text[..word.range().start].ends_with(qualifier),
             )
         };
-        match nearby
-            .filter(|word| {
-                unit.spelling(*word).trim_start_matches(['#', '$']) == wanted.trim_start_matches(['#', '$'])
-            })
-            .min_by_key(rank)
-        {
+        match nearby.filter(|word| answers_to(unit.spelling(*word), wanted)).min_by_key(rank) {
             Some(word) => Ok(Place::in_text(unit, word)),
             None if number > lines => refuse!("{path} has {lines} lines, so there is no line {number}"),
             None => {
@@ -85,6 +80,12 @@ impl<'r> Navigator<'r> {
             }
         }
     }
+}
+
+/// A sign before a name may be left out, and a package's dotted name answers to any of its parts.
+fn answers_to(spelling: &str, wanted: &str) -> bool {
+    let is_it = |name: &str| name.trim_start_matches(['#', '$']) == wanted.trim_start_matches(['#', '$']);
+    is_it(spelling) || spelling.split(['.', ':', '\\']).any(is_it)
 }
 
 /// The names on a line. The parser's own come first, since some hold more than letters.
