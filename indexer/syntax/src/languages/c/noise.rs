@@ -299,8 +299,12 @@ impl<'a> Scan<'a> {
             // On a line of its own.
             _ if !is_in_function && (self.starts_statement() || previous == ">") => {
                 let is_alone = self.tokens.get(end).is_none_or(|next| next.starts_line);
+                let is_record = |distance| {
+                    matches!(self.before(distance), "struct" | "union" | "class")
+                        && self.before(distance + 1) != "enum"
+                };
                 let ends_part = matches!(next, "" | "namespace" | "public" | "private" | "protected")
-                    || next == "}" && previous != "{";
+                    || next == "}" && (previous != "{" || is_record(2) || is_record(3));
                 is_alone && ends_part
                     || self.is(end, Lexeme::Word) && (has_arguments || is_alone && is_macro(next))
             }
