@@ -193,18 +193,14 @@ fn grade_references(
     let is_part = |own: &Use| {
         own == definition || parts.iter().any(|part| own.path == part.path() && own.line == part.line())
     };
+    let (repo, defined) = (&navigator.trees()[0].name, format!("{}:{}", definition.path, definition.line));
+    let miss = |fault: &str, one: &Use, [claim, truth]: [&str; 2]| {
+        format!("{repo}\t{fault}\tuse\t{}\t{}:{}\t{claim}\t{truth}\t\n", subject.name, one.path, one.line)
+    };
     for one in &listed {
         let is_right = oracle.definitions_of(one).any(is_part);
         if !is_right {
-            grades.misses += &format!(
-                "{}\tlisted\tuse\t{}\t{}:{}\t{}:{}\t\t\n",
-                navigator.trees()[0].name,
-                subject.name,
-                one.path,
-                one.line,
-                definition.path,
-                definition.line
-            );
+            grades.misses += &miss("listed", one, [&defined, ""]);
         }
         grades.references.add(Verdict {
             is_defined: is_right,
@@ -213,15 +209,7 @@ fn grade_references(
         });
     }
     for one in oracle.uses_of(definition).filter(|one| !listed.contains(one)) {
-        grades.misses += &format!(
-            "{}\tunlisted\tuse\t{}\t{}:{}\t\t{}:{}\t\n",
-            navigator.trees()[0].name,
-            subject.name,
-            one.path,
-            one.line,
-            definition.path,
-            definition.line
-        );
+        grades.misses += &miss("unlisted", one, ["", &defined]);
         grades.references.add(Verdict { is_defined: true, is_claimed: false, rank: None });
     }
     Ok(())

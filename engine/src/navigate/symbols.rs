@@ -5,7 +5,7 @@ use symtrail_index::file_stem;
 
 use super::{Evidence, Navigator, Place, Subject};
 use crate::error::Result;
-use crate::resolve::{Def, Located};
+use crate::resolve::{Def, Located, Mention};
 
 /// How many files that declare a name are read for one answer.
 const MAX_DECLARING_FILES: usize = 100;
@@ -150,6 +150,9 @@ impl<'r> Navigator<'r> {
     /// What to try for a name that means nothing, worded to end a sentence.
     pub fn hint(&self, symbol: &str) -> Result<String> {
         let (name, mut known) = (last_name(symbol), Vec::new());
+        if let Some((path, why)) = self.unparsed_with(name)? {
+            return Ok(format!("; {path} has that word, but no symbols, because {why}"));
+        }
         let mut files = self.resolver.sources.declaring(self.home, &Class::SYMBOLS, name)?;
         for owner in names(symbol).into_iter().rev().skip(1).take(1) {
             files.extend(self.resolver.sources.declaring(
@@ -186,6 +189,24 @@ impl<'r> Navigator<'r> {
                 (_, hint) => hint,
             },
         )
+    }
+
+    /// A file that has the word and could not be parsed, with the reason.
+    fn unparsed_with(&self, name: &str) -> Result<Option<(&'r str, &'static str)>> {
+        if name.is_empty() {
+            return Ok(None);
+        }
+        let (sources, word) = (self.resolver.sources, Mention::of(name)?);
+        for Located { file, .. } in
+            sources.mentioning(self.home, &word)?.into_iter().take(MAX_DECLARING_FILES)
+        {
+            if let Some(why) = sources.head(&file)?.and_then(|head| head.outcome.failure())
+                && word.is_in(&file)?
+            {
+                return Ok(Some((file.path, why)));
+            }
+        }
+        Ok(None)
     }
 
     /// Whether `owners` name, in order, some of what `place` lies in: repository, folders, file, namespaces, types.

@@ -105,6 +105,8 @@ fn a_file_that_is_nested_too_deeply_loses_only_its_facts() {
     assert_eq!(ask(&program, &["find_references", "symbol=Client.send"]), ["user.ts:2 resolved"]);
     assert_eq!(program.grep("needle").len(), 1);
     program.assert_refused(&["call", "outline", "path=deep.ts"], "nested too deeply");
+    program
+        .assert_refused(&["call", "find_references", "symbol=deep"], "deep.ts has that word, but no symbols");
     assert!(program.ok(&["status"]).contains("1 file could not be parsed"));
 }
 

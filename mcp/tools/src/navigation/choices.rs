@@ -6,6 +6,7 @@ use symtrail_engine::{Result, refuse};
 use super::listing::{Item, Listing, described, share};
 use crate::args::Args;
 use crate::cursor::{Cursors, Position};
+use crate::paging::LIMIT;
 use crate::registry::{Context, Reply};
 use crate::search::notes;
 use crate::text::{abridged, counted};
@@ -46,7 +47,9 @@ pub(crate) fn choose<'r>(
     ranked.sort_by_key(|(place, uses)| (place.is_test(), std::cmp::Reverse(*uses)));
     let mut listing = Listing::default();
     let start = cursors.start(args, &mut listing.notes)?.item;
-    for &(place, uses) in ranked.iter().skip(start).take(MAX_LISTED) {
+    for &(place, uses) in
+        ranked.iter().skip(start).take(args.number(&LIMIT).map_or(MAX_LISTED, |limit| limit.min(MAX_LISTED)))
+    {
         let used =
             format!("{}{}", if are_all_counted { "" } else { "at least " }, counted(uses as u64, "use"));
         let line = format!("{} · {used} · symbol=\"{}\"", described(&place), place.selector());
