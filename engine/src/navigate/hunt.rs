@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use symtrail_index::facts::{DeclId, Flags, Kind, Span};
 
+use super::precise::link_between;
 use super::spellings::Spellings;
-use super::{Evidence, Link, Navigator, Place, Reference, References, Tests, Wanted};
+use super::{Evidence, Navigator, Place, Reference, References, Tests, Wanted};
 use crate::error::Result;
 use crate::precise::{Occurrence, Symbol};
 use crate::resolve::{Def, Resolution, Unit};
@@ -34,8 +35,9 @@ pub(super) enum Bearing {
 
 impl<'r> Navigator<'r> {
     pub(super) fn examine(&self, unit: &'r Unit<'r>, hunt: &mut Hunt<'r>) -> Result<()> {
-        let (before, mut spans) = (hunt.found.list.len(), self.spelt_in(unit, &hunt.spellings)?);
-        let occurrences = self.occurrences(unit)?.filter(|_| !hunt.symbols.is_empty()).unwrap_or_default();
+        let (before, mut spans) = (hunt.found.list.len(), self.spelt_in(unit, &hunt.spellings));
+        let occurrences =
+            if hunt.symbols.is_empty() { Vec::new() } else { self.occurrences(unit)?.unwrap_or_default() };
         for same in occurrences.chunk_by(|left, right| left.0 == right.0) {
             let place = Place::in_text(unit, same[0].0);
             if self.settle_precisely(place, same, spans.contains_key(&place.span), hunt)? {
@@ -71,10 +73,7 @@ impl<'r> Navigator<'r> {
     ) -> Result<bool> {
         let is_it = |one: &&Occurrence| hunt.symbols.iter().any(|wanted| wanted.key() == one.symbol.key());
         if let Some(one) = there.iter().map(|(_, one)| one).find(is_it) {
-            let indexed = hunt.symbols.last().map_or("", Symbol::version);
-            let [package, wanted, indexed] =
-                [one.symbol.package(), one.symbol.version(), indexed].map(str::to_owned);
-            let link = (wanted != indexed).then_some(Link { package, wanted, indexed });
+            let link = hunt.symbols.last().and_then(|indexed| link_between(&one.symbol, indexed));
             let precise = reference(place.unit, place.span, Evidence::Precise);
             hunt.add(Reference { link, is_definition: one.is_definition, ..precise });
             return Ok(true);
@@ -132,18 +131,17 @@ impl<'r> Navigator<'r> {
     }
 
     /// Where the code of `unit` has one of the names, and whether it declares it there.
-    fn spelt_in(&self, unit: &'r Unit<'r>, spellings: &Spellings<'r>) -> Result<BTreeMap<Span, bool>> {
-        let mut spans = BTreeMap::new();
+    fn spelt_in(&self, unit: &'r Unit<'r>, spellings: &Spellings<'r>) -> BTreeMap<Span, bool> {
         if Place::from(unit.def(DeclId::FILE)).lack_of_facts().is_some() {
-            return Ok(spellings
+            return spellings
                 .mentions
                 .iter()
                 .take(spellings.names.len())
                 .flat_map(|word| word.all_in(&unit.text))
                 .map(|found| (found.into(), false))
-                .collect());
+                .collect();
         }
-        let mut names = spellings.names.clone();
+        let (mut spans, mut names) = (BTreeMap::new(), spellings.names.clone());
         names.extend(
             self.imports_of(unit, spellings)
                 .into_iter()
@@ -162,7 +160,7 @@ impl<'r> Navigator<'r> {
                 .filter(|def| is_spelt(&def.name) && def.kind != Kind::Extension && !def.is(Flags::REFINED));
             spans.extend(declared.map(|def| (def.name, true)));
         }
-        Ok(spans)
+        spans
     }
 }
 
@@ -189,19 +187,13 @@ impl<'r> Hunt<'r> {
     fn count_other(&mut self, resolution: &Resolution<'r>) {
         let what = match resolution {
             Resolution::Defined(defs) if defs[0].is(Flags::LOCAL) => "locals".to_owned(),
-            Resolution::Defined(defs) => match Place::from(defs[0]) {
-                other
-                    if other.full_name() == other.name()
-                        || self
-                            .spellings
-                            .defs
-                            .first()
-                            .is_some_and(|&own| Place::from(own).full_name() == other.full_name()) =>
-                {
-                    format!("the {} of {}", other.full_name(), other.path())
-                }
-                other => other.full_name(),
-            },
+            Resolution::Defined(defs) => {
+                let other = Place::from(defs[0]);
+                let name = other.full_name();
+                let is_vague = name == other.name()
+                    || self.spellings.defs.first().is_some_and(|&own| Place::from(own).full_name() == name);
+                if is_vague { format!("the {name} of {}", other.path()) } else { name }
+            }
             Resolution::Outside { package: "", .. } => "from a library".to_owned(),
             Resolution::Outside { package, .. } => format!("from {package}"),
             Resolution::Unknown => "other symbols".to_owned(),

@@ -75,11 +75,7 @@ impl<'r> Navigator<'r> {
         for symbol in symbols {
             for (definition, own) in self.defining(symbol, place.unit)? {
                 places.extend((!places.contains(&definition)).then_some(definition));
-                if own.version() != symbol.version() {
-                    let [package, wanted, indexed] =
-                        [symbol.package(), symbol.version(), own.version()].map(str::to_owned);
-                    link = Some(Link { package, wanted, indexed });
-                }
+                link = link_between(symbol, &own).or(link);
             }
         }
         Ok((!places.is_empty()).then(|| Subject { link, ..Subject::of(places, Evidence::Precise) }))
@@ -93,4 +89,13 @@ impl<'r> Navigator<'r> {
         }
         Ok(symbols)
     }
+}
+
+/// None if a use and its definition are of one version.
+pub(super) fn link_between(used: &Symbol, defined: &Symbol) -> Option<Link> {
+    (used.version() != defined.version()).then(|| {
+        let [package, wanted, indexed] =
+            [used.package(), used.version(), defined.version()].map(str::to_owned);
+        Link { package, wanted, indexed }
+    })
 }

@@ -48,7 +48,7 @@ pub struct Reference<'r> {
 
 #[derive(Default)]
 pub struct References<'r> {
-    /// Those that are known, and then those that merely have the name. Each by repository, tier and path.
+    /// Those that are known, and then those that merely have the name. Repositories take turns.
     pub list: Vec<Reference<'r>>,
     /// What the name's other occurrences are, with how many there are of each.
     pub others: BTreeMap<String, usize>,
@@ -107,8 +107,8 @@ impl<'r> Navigator<'r> {
             asked,
             wanted.stays_in_repo.then_some(asked),
         )?;
-        let size = |located: &Located<'r>| located.file.doc.size.min(WHOLE_BYTES / 4);
-        let (is_small, mut bytes) = (files.iter().map(size).sum::<u64>() <= WHOLE_BYTES, 0);
+
+        let (is_small, mut bytes) = (files.iter().map(weight).sum::<u64>() <= WHOLE_BYTES, 0);
         let leading = if is_small { files.len() } else { lead_with_each_tree(&mut files) };
         for (index, located) in files.iter().enumerate().skip(first) {
             if index >= leading && (hunt.found.list.len() >= room || bytes >= MAX_BYTES) {
@@ -117,7 +117,7 @@ impl<'r> Navigator<'r> {
             }
             if !hunt.symbols.is_empty() || hunt.spellings.are_in(&located.file)? {
                 self.examine(self.read(*located)?, &mut hunt)?;
-                bytes += size(located);
+                bytes += weight(located);
             }
         }
         take_turns(&mut hunt.found.list, room);
@@ -141,7 +141,7 @@ impl<'r> Navigator<'r> {
             if !name.is_in(&located.file)? {
                 continue;
             }
-            bytes += located.file.doc.size.min(WHOLE_BYTES / 4);
+            bytes += weight(&located);
             if bytes > WHOLE_BYTES {
                 return Ok((counts, false));
             }
@@ -182,6 +182,11 @@ impl<'r> Navigator<'r> {
         let calls = unit.sites_in(extent).iter().filter(|(_, site)| unit.call_of(*site).is_some());
         calls.map(|&(name, _)| self.subject(Place::in_text(unit, name))).collect()
     }
+}
+
+/// What a file counts for among the bytes that are read. No single one uses them up.
+fn weight(located: &Located<'_>) -> u64 {
+    located.file.doc.size.min(WHOLE_BYTES / 4)
 }
 
 /// Moves the first file of each of the first trees to the front, and says how many those are.
